@@ -1,0 +1,1 @@
+//! Refuses commands that hurt a shared Docker host or git history.

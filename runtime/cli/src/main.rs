@@ -1,0 +1,3 @@
+//! The `modhost` binary.
+
+fn main() {}

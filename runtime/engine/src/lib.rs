@@ -1,0 +1,1 @@
+//! Loads mods into sandboxes and sends events through them.

@@ -1,0 +1,1 @@
+//! The events that mods hook, and their results.

@@ -1,0 +1,1 @@
+//! Write modhost mods in Rust.

@@ -1,0 +1,1 @@
+//! Reads a command line into the programs that it would run.

@@ -1,0 +1,34 @@
+//! Limits that keep any line within a mod's stack, memory and time.
+
+use crate::ReadError;
+
+/// The longest line, in bytes.
+pub const MAX_LENGTH: usize = 4 << 20;
+/// How deep one script may nest its brackets, quotes and blocks.
+pub const MAX_NESTING: usize = 40;
+/// How deep the walk may go, through all scripts, functions and wrappers.
+pub const MAX_WALK_DEPTH: usize = 100;
+/// How many commands one top-level statement may join. rable nests a list one level for each.
+pub const MAX_JOINED: usize = 1000;
+
+/// The cost of a word, or of a piece of one, on top of its text.
+pub const WORD: usize = 40;
+/// The cost of a command, on top of its words.
+pub const COMMAND: usize = 200;
+
+/// The work left for one line, in rough bytes. All that is scanned or built is paid for, so
+/// nothing that a line repeats (loops, functions, variables, scripts in scripts) can multiply it.
+pub struct Budget(usize);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(36 << 20)
+    }
+}
+
+impl Budget {
+    pub fn spend(&mut self, cost: usize) -> Result<(), ReadError> {
+        self.0 = self.0.checked_sub(cost).ok_or(ReadError::TooLong)?;
+        Ok(())
+    }
+}

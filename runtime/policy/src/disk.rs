@@ -1,0 +1,116 @@
+//! The few ways in which this crate touches files.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
+
+/// As many links as Linux follows in one path.
+const MOST_LINKS: usize = 40;
+
+/// Replaces a file so that a reader, or a crash, finds the old bytes or the new and never a mix.
+///
+/// An existing file keeps its mode, and a new one is private to the user. If `path` is a symlink,
+/// its target is replaced and the link stays. Missing folders are made.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = resolve(&std::path::absolute(path)?)?;
+    let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    if let Ok(old) = fs::metadata(&path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    File::open(folder)?.sync_all()
+}
+
+/// Makes `folder` if need be, and sees that only this user can enter it (mode 0700).
+/// A folder that belongs to someone else is an error.
+pub fn make_private(folder: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    builder.recursive(true).mode(0o700).create(folder)?;
+    let metadata = fs::metadata(folder)?;
+    check_owner(folder, &metadata)?;
+    if metadata.mode() & 0o777 != 0o700 {
+        fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+fn check_owner(path: &Path, metadata: &fs::Metadata) -> io::Result<()> {
+    if metadata.uid() == rustix::process::geteuid().as_raw() {
+        return Ok(());
+    }
+    let problem = format!("{} belongs to another user", path.display());
+    Err(io::Error::new(io::ErrorKind::PermissionDenied, problem))
+}
+
+/// Reads a regular file of at most `limit` bytes. A pipe or a device would never end.
+pub(crate) fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > limit as u64 {
+        return Err(too_large(limit));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    let file = File::open(path)?;
+    file.take(limit as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(crate) fn too_large(limit: usize) -> io::Error {
+    let problem = format!("it is larger than the limit of {} MiB", limit >> 20);
+    io::Error::new(io::ErrorKind::FileTooLarge, problem)
+}
+
+/// Where an absolute path leads once symlinks and `..` are followed. Unlike `canonicalize`, it
+/// takes what does not exist yet by its text, and follows a link whose target does not exist.
+pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let mut reached = PathBuf::new();
+    follow(&mut reached, path, &mut 0)?;
+    Ok(reached)
+}
+
+fn follow(reached: &mut PathBuf, path: &Path, links: &mut usize) -> io::Result<()> {
+    for component in path.components() {
+        step(reached, component);
+        if let Component::Normal(_) = component
+            && let Ok(target) = fs::read_link(&reached)
+        {
+            *links += 1;
+            if *links > MOST_LINKS {
+                return Err(io::Error::other("its symlinks form a loop"));
+            }
+            reached.pop();
+            follow(reached, &target, links)?;
+        }
+    }
+    Ok(())
+}
+
+/// [`resolve`] for places to compare others with, where a loop of links leads nowhere anyway.
+pub(crate) fn real(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    resolve(&path).unwrap_or_else(|_| tidy(&path))
+}
+
+/// An absolute path without `.` and `..`, by its text alone.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut reached = PathBuf::with_capacity(path.as_os_str().len());
+    path.components().for_each(|part| step(&mut reached, part));
+    reached
+}
+
+fn step(reached: &mut PathBuf, component: Component<'_>) {
+    match component {
+        Component::CurDir => {}
+        Component::ParentDir => {
+            reached.pop();
+        }
+        _ => reached.push(component),
+    }
+}

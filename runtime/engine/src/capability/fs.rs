@@ -1,0 +1,61 @@
+//! Files.
+
+use wasmtime::component::Accessor;
+
+use super::{Imports, open_gate};
+use crate::{FolderEntry, HostError, sandbox::Instance, wit::fs};
+
+impl fs::Host for Instance {}
+
+impl<T> fs::HostWithStore<T> for Imports {
+    async fn read(store: &Accessor<T, Self>, path: String) -> Result<Vec<u8>, HostError> {
+        let gate = open_gate(store)?;
+        let file = gate.spec.grants.read(&path, &gate.session.scope)?;
+        let reading = gate
+            .services
+            .world
+            .read(file, gate.spec.manifest.limits.payload);
+        gate.limited("reading", None, reading).await
+    }
+
+    async fn write(
+        store: &Accessor<T, Self>,
+        path: String,
+        contents: Vec<u8>,
+    ) -> Result<(), HostError> {
+        let gate = open_gate(store)?;
+        let file = gate.spec.grants.write(&path, &gate.session.scope)?;
+        gate.fits(&path, contents.len())?;
+        if gate.shadows(|| format!("written {path}")) {
+            return Ok(());
+        }
+        gate.limited("writing", None, gate.services.world.write(file, contents))
+            .await
+    }
+
+    async fn list(store: &Accessor<T, Self>, path: String) -> Result<Vec<FolderEntry>, HostError> {
+        let gate = open_gate(store)?;
+        let (grants, scope) = (&gate.spec.grants, &gate.session.scope);
+        let folder = grants.list(&path, scope)?;
+        let full = folder.full();
+        let mut entries = gate
+            .limited("listing", None, gate.services.world.list(folder))
+            .await?;
+        entries.retain(|entry| {
+            let path = full.join(&entry.name);
+            let path = path.to_string_lossy();
+            let granted = if entry.is_folder {
+                grants.list(&path, scope)
+            } else {
+                grants.read(&path, scope)
+            };
+            granted.is_ok()
+        });
+        gate.fits(
+            "the list",
+            entries.iter().map(|entry| entry.name.len()).sum(),
+        )?;
+        entries.sort_by(|one, other| one.name.cmp(&other.name));
+        Ok(entries)
+    }
+}

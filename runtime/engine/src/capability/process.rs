@@ -1,0 +1,35 @@
+//! Running programs.
+
+use modhost_policy::Role;
+use wasmtime::component::Accessor;
+
+use super::{Imports, open_gate};
+use crate::{Exit, HostError, sandbox::Instance, wit::process};
+
+impl process::Host for Instance {}
+
+impl<T> process::HostWithStore<T> for Imports {
+    async fn run(store: &Accessor<T, Self>, program: process::Program) -> Result<Exit, HostError> {
+        let process::Program {
+            argv,
+            folder,
+            stdin,
+            timeout_ms,
+        } = program;
+        let gate = open_gate(store)?;
+        let program = gate
+            .spec
+            .grants
+            .program(argv, folder.as_deref(), &gate.session.scope)?;
+        gate.fits("the program's input", stdin.len())?;
+        // A guard runs programs to reach its verdict; an observer may run them to change things.
+        if gate.spec.manifest.role == Role::Observer {
+            gate.deny_in_shadow(|| format!("run {}", program.asked().join(" ")))?;
+        }
+        let running = gate
+            .services
+            .world
+            .run(&program, stdin, gate.spec.manifest.limits.payload);
+        gate.limited(program.name(), timeout_ms, running).await
+    }
+}

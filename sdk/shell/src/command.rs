@@ -28,13 +28,14 @@ pub struct Command {
     /// Whether it runs in a container.
     pub container: bool,
     /// Its input, when the line gives it: a heredoc, a here-string, or a pipe from `echo` and its kin.
-    /// Failing those, the text of a `<(…)` among its arguments.
     pub stdin: Option<Word>,
     /// How it follows the command before it.
     pub follows: Link,
     /// Whether it stands for a part of the line that lies past a limit, and so could be anything.
     /// Only [`read_or_guess`](crate::read_or_guess) gives such a command.
     pub unread: bool,
+    /// The words that name a file whose text is known, each with that text.
+    pub(crate) files: Vec<(Word, Word)>,
 }
 
 /// A variable set for a command.
@@ -141,11 +142,17 @@ impl Command {
         !self.remote && !self.container
     }
 
-    /// The text that it would read from the file `path`, if that is its input and the input is known.
+    /// The text that it would read from the argument `path`, where the line supplies it: `path` names
+    /// its input (`-`, `/dev/stdin`), a `<(…)`, or a file that the line has written.
     pub fn text_of(&self, path: &Word) -> Option<&Word> {
-        let is_input =
-            ["-", "/dev/stdin", "/dev/fd/0", crate::reader::PROCESS_FILE].contains(&path.text());
-        self.stdin.as_ref().filter(|_| is_input)
+        match path.text() {
+            "-" | "/dev/stdin" | "/dev/fd/0" => self.stdin.as_ref(),
+            _ => self
+                .files
+                .iter()
+                .find(|(known, _)| known == path)
+                .map(|(_, text)| text),
+        }
     }
 
     /// Whether the program's name is known only at run time.

@@ -58,6 +58,15 @@ impl Folder {
             Folder::Home(_) | Folder::Unknown => None,
         }
     }
+
+    /// As [`path`](Self::path), for a line that starts in the folder `start`.
+    pub fn absolute(&self, start: &str) -> Option<String> {
+        let path = self.path()?;
+        Some(match root(path) {
+            "" => tidy(&format!("{start}/{path}")),
+            _ => path.to_owned(),
+        })
+    }
 }
 
 /// `/`, a drive such as `C:/`, or nothing for a relative path.

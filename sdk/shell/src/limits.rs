@@ -5,9 +5,9 @@ use crate::ReadError;
 /// The longest line, in bytes.
 pub const MAX_LENGTH: usize = 4 << 20;
 /// How deep one script may nest its brackets, quotes and blocks.
-pub const MAX_NESTING: usize = 40;
+pub const MAX_NESTING: usize = 32;
 /// How deep the walk may go, through all scripts, functions and wrappers.
-pub const MAX_WALK_DEPTH: usize = 100;
+pub const MAX_WALK_DEPTH: usize = 64;
 /// How many commands one top-level statement may join. rable nests a list one level for each.
 pub const MAX_JOINED: usize = 1000;
 

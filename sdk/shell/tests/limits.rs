@@ -183,16 +183,16 @@ fn any_piece_may_be_repeated() {
 #[test]
 fn the_deepest_and_longest_lines_that_are_allowed_fit_the_stack() {
     on_a_mods_stack(|| {
-        let chain = "x && ".repeat(900) + "x";
+        let chain = "x && ".repeat(960) + "x";
         for (open, close) in [("{ ", "; }"), ("x \"$(", ")\""), ("if x; then ", "; fi")] {
-            let nested = format!("{}{chain}{}", open.repeat(20), close.repeat(20));
+            let nested = format!("{}{chain}{}", open.repeat(15), close.repeat(15));
             assert!(
-                read(&nested, Bash).is_ok_and(|commands| commands.len() > 900),
+                read(&nested, Bash).is_ok_and(|commands| commands.len() > 960),
                 "{open}"
             );
             // Each `eval` starts a parser afresh, on top of the walk so far.
-            let deepest = format!("{}{chain}{}", open.repeat(39), close.repeat(39));
-            let line = format!("s='{deepest}'; {}eval \"$s\"", "command ".repeat(90));
+            let deepest = format!("{}{chain}{}", open.repeat(32), close.repeat(32));
+            let line = format!("s='{deepest}'; {}eval \"$s\"", "command ".repeat(60));
             assert!(
                 matches!(read(&line, Bash), Ok(_) | Err(ReadError::TooDeep)),
                 "{open}"

@@ -241,7 +241,7 @@ fn reads_text_that_is_given_to_a_shell() {
             ),
             (
                 "bash <(echo a); . <(echo b); sh < <(echo c)",
-                "echo a; a; echo b; b; echo c; c",
+                "echo a; bash /dev/fd/…; a; echo b; . /dev/fd/…; b; echo c; c",
             ),
             ("bash -c \"$(cat <<'E'\na ')'\nE\n)\"", "cat; a )"),
             ("a \"$(cat <<E\nb\nE)\"", "cat; a b"),
@@ -250,6 +250,30 @@ fn reads_text_that_is_given_to_a_shell() {
                 "kubectl -n x exec -i pod -- sh <<< a",
                 "kubectl -n x exec -i pod -- sh; a",
             ),
+        ],
+    );
+}
+
+#[test]
+fn reads_a_script_that_the_line_writes_only_if_it_also_runs_it() {
+    check(
+        Bash,
+        &[
+            (
+                "cat > s <<E\na\nE\nchmod +x s; cat s",
+                "cat; chmod +x s; cat s",
+            ),
+            (
+                "cat > d/s <<'E'\n#!/bin/sh\na $1\nE\ncd d; ./s x",
+                "cat; cd d; s x; a x",
+            ),
+            (
+                "echo a > s; echo b >> s; bash s",
+                "echo a; echo b; bash s; a; b",
+            ),
+            ("tee s <<< a; ssh h sh < s; ssh h sh s", "tee s; a; sh s"),
+            ("echo a > s; b > s; sh s", "echo a; b; sh s"),
+            ("cat > s <<E\n#!/usr/bin/env python3\na(\nE\n./s", "cat; s"),
         ],
     );
 }

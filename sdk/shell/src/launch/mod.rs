@@ -93,7 +93,7 @@ pub fn by(command: &Command) -> Vec<Launch> {
         "xargs" => return each::xargs(command),
         "parallel" => return each::parallel(command),
         "git" => return git(command).unwrap_or_default(),
-        "sh" | "bash" | "dash" | "ash" | "zsh" | "ksh" | "mksh" | "fish" => shells::shell(command),
+        program if shells::SHELLS.contains(&program) => shells::shell(command),
         "su" | "runuser" => shells::su(command),
         "eval" => Launch::joined(args.strip_prefix(&[Word::from("--")]).unwrap_or(args))
             .map(Launch::in_same_shell),
@@ -112,15 +112,22 @@ pub fn by(command: &Command) -> Vec<Launch> {
         _ if command.written.is_unknown() && command.written.may_split() => {
             Launch::words(args).filter(|_| !args[0].text().starts_with('-'))
         }
-        _ => prefixes::launch(command),
+        _ => prefixes::launch(command).or_else(|| shells::own_script(command)),
     };
     Vec::from_iter(launch)
 }
 
-/// Whether a wrapper has effects of its own, and so is listed as well as what it starts.
+/// Whether a wrapper has effects of its own, and so is listed as well as what it starts. So is one
+/// that runs a file, which something else may have changed since the line wrote it.
 pub fn does_more(command: &Command) -> bool {
     let program = command.program.as_str();
-    command.is_computed()
+    let is_shell = shells::SHELLS.contains(&program) || matches!(program, "source" | ".");
+    let runs_file = command
+        .files
+        .iter()
+        .any(|(path, _)| is_shell || *path == command.written);
+    runs_file
+        || command.is_computed()
         || Docker::PROGRAMS.contains(&program)
         || matches!(program, "find" | "git" | "script" | "kubectl" | "oc")
 }

@@ -3,6 +3,8 @@
 use super::{Launch, Runs};
 use crate::{Command, Dialect, Folder, Options, Word};
 
+pub const SHELLS: &[&str] = &["sh", "bash", "dash", "ash", "zsh", "ksh", "mksh"];
+
 pub fn shell(command: &Command) -> Option<Launch> {
     let (mut has_text, mut reads_stdin) = (false, false);
     let mut words = command.args.as_slice();
@@ -47,8 +49,32 @@ pub fn shell(command: &Command) -> Option<Launch> {
 }
 
 pub fn source(command: &Command) -> Option<Launch> {
-    command.text_of(command.args.first()?)?;
-    Launch::stdin(command, Dialect::Bash).map(Launch::in_same_shell)
+    let script = Launch::script(command.text_of(command.args.first()?)?, Dialect::Bash);
+    Some(Launch {
+        takes_stdin: true,
+        ..script.in_same_shell()
+    })
+}
+
+/// A shell script that the line has written, run by its path.
+pub fn own_script(command: &Command) -> Option<Launch> {
+    let text = command
+        .text_of(&command.written)
+        .filter(|_| command.written.text().contains('/'))?;
+    let is_shell = match text.text().lines().next()?.strip_prefix("#!") {
+        Some(interpreter) => interpreter
+            .split(['/', ' '])
+            .any(|name| SHELLS.contains(&name)),
+        None => !command.program.ends_with(".ps1"),
+    };
+    let args = Some([std::slice::from_ref(&command.written), &command.args].concat());
+    is_shell.then(|| {
+        Launch::new(Runs::Script {
+            text: text.clone(),
+            dialect: Dialect::Bash,
+            args,
+        })
+    })
 }
 
 pub fn trap(command: &Command) -> Option<Launch> {

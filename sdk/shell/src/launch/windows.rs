@@ -142,7 +142,9 @@ fn windows_line(line: &str) -> Launch {
     let mut in_quotes = false;
     for c in line.replace("cd /d ", "cd ").chars() {
         in_quotes ^= c == '"';
-        if matches!(c, '\\' | '$' | '`') || (!in_quotes && matches!(c, '\'' | '#' | ';')) {
+        if matches!(c, '\\' | '$' | '`')
+            || (!in_quotes && matches!(c, '\'' | '#' | ';' | '(' | ')'))
+        {
             text.push('\\');
         }
         text.push(c);

@@ -112,8 +112,8 @@ impl Reader {
                 self.value(output.trim_end_matches('\n'), *quoted, fields)?;
             }
             Part::Process(script) => {
-                self.substituted = super::known(&self.substitute(script)?);
-                fields.push(super::PROCESS_FILE);
+                self.files.substituted = super::known(&self.substitute(script)?);
+                fields.push(super::files::PROCESS_FILE);
             }
             Part::Block(script) => {
                 self.repeat(|reader| reader.node(script))?;

@@ -1,6 +1,7 @@
 //! Walks a script's tree in the order that a shell would run it, and lists the commands.
 
 mod expand;
+mod files;
 mod printing;
 mod run;
 mod scope;
@@ -11,10 +12,9 @@ use std::rc::Rc;
 use crate::limits::{self, Budget};
 use crate::syntax::{self, Node, Parts, Result};
 use crate::{Command, Dialect, Folder, Link, ReadError, Word};
+use files::Files;
 use scope::Scope;
 
-/// The word that `<(…)` gives: a file whose number is not known.
-pub const PROCESS_FILE: &str = "/dev/fd/\u{fffc}";
 /// How many times the body of a `for` is read, once for each value, with those around it counted in.
 const MAX_UNROLLED: usize = 32;
 
@@ -52,8 +52,7 @@ struct Reader {
     link: Link,
     /// What has been printed, while a pipe or a substitution is waiting for it.
     output: Option<String>,
-    /// What the last `<(…)` printed.
-    substituted: Option<Word>,
+    files: Files,
     functions: BTreeMap<String, Function>,
     /// The passes that the `for` loops around this point multiply to; zero outside them.
     unrolled: usize,

@@ -8,13 +8,15 @@ const MAX_PRINTED: usize = crate::limits::MAX_LENGTH;
 
 pub fn output(command: &Command) -> Option<String> {
     let args = command.args.as_slice();
-    let input = || command.stdin.as_ref().map(|text| text.text().to_owned());
+
     match (command.program.as_str(), args) {
         ("echo" | "write-output" | "write", _) => Some(echo(args)),
         ("printf", [dashes, format, values @ ..]) if dashes == "--" => printf(format, values),
         ("printf", [format, values @ ..]) => printf(format, values),
-        ("cat", _) if args.iter().all(|arg| arg == "-") => input(),
-        ("tee" | "out-string", _) => input(),
+        ("cat", [path]) => command.text_of(path).map(|text| text.text().to_owned()),
+        ("cat", []) | ("tee" | "out-string", _) => {
+            command.stdin.as_ref().map(|text| text.text().to_owned())
+        }
         // The folder is not known, but the program's name is.
         ("which", [name]) => Some(format!("{}/{}\n", Word::COMPUTED, name.text())),
         ("command", [option, name]) if option == "-v" => {

@@ -4,11 +4,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::scope::{self, Scope};
-use super::{PROCESS_FILE, Reader, printing};
+use super::{Reader, printing};
 use crate::command::program_name;
 use crate::launch::{self, Launch, Runs};
 use crate::syntax::{Part, Parts, Redirect, Result, Simple, Target, bare};
-use crate::{Assignment, Command, Redirection, Word, Wrapper, limits};
+use crate::{Access, Assignment, Command, Redirection, Word, Wrapper, limits};
 
 impl Reader {
     pub(super) fn simple(&mut self, simple: &Simple) -> Result<()> {
@@ -54,6 +54,7 @@ impl Reader {
             self.inherited.redirections.len(),
             self.inherited.stdin.clone(),
         );
+        let mut output_file = None;
         for Redirect { descriptor, target } in redirects {
             let text = match target {
                 Target::Descriptor => None,
@@ -65,8 +66,11 @@ impl Reader {
                     } else {
                         Word::computed()
                     };
-                    let text = self.substituted.clone().filter(|_| target == PROCESS_FILE);
                     let folder = self.scope.folder.clone();
+                    let text = self.files.read(&target, &folder, &self.inherited);
+                    if *descriptor == 1 && *access != Access::Read {
+                        output_file = Some(self.inherited.redirections.len());
+                    }
                     self.inherited.redirections.push(Redirection {
                         access: *access,
                         target,
@@ -79,11 +83,20 @@ impl Reader {
                 self.inherited.stdin = text;
             }
         }
-        let diverted = self
-            .output
-            .take_if(|_| redirects.iter().any(|redirect| redirect.descriptor == 1));
-        walk(self)?;
-        self.output = self.output.take().or(diverted);
+        if redirects.iter().any(|redirect| redirect.descriptor == 1) {
+            let text = super::known(&self.capture(walk)?);
+            if let Some(file) = output_file.and_then(|at| self.inherited.redirections.get(at)) {
+                self.files.write(
+                    &file.target,
+                    &file.folder,
+                    &self.inherited,
+                    file.access,
+                    text,
+                );
+            }
+        } else {
+            walk(self)?;
+        }
         self.inherited.redirections.truncate(outer);
         self.inherited.stdin = outer_stdin;
         Ok(())
@@ -113,9 +126,19 @@ impl Reader {
             follows: self.link,
             ..self.inherited.clone()
         };
-        if command.stdin.is_none() && command.args.iter().any(|arg| arg == PROCESS_FILE) {
-            command.stdin = self.substituted.take();
-        }
+        let known = |path: &Word| {
+            Some((
+                path.clone(),
+                self.files.read(path, &command.folder, &command)?,
+            ))
+        };
+        let files = [&command.written]
+            .into_iter()
+            .chain(&command.args)
+            .filter_map(known)
+            .take(8)
+            .collect();
+        command.files = files;
         // The call is listed too, in case the function was defined in a branch that does not run.
         if command
             .wrappers
@@ -159,6 +182,27 @@ impl Reader {
             match printing::output(&command) {
                 Some(text) => self.print(&[&text])?,
                 None => self.print_unknown()?,
+            }
+        }
+        if command.program == "tee" {
+            for path in command
+                .args
+                .iter()
+                .filter(|arg| !arg.text().starts_with('-'))
+                .take(8)
+            {
+                let access = if command.args.iter().any(|arg| arg == "-a") {
+                    Access::Append
+                } else {
+                    Access::Write
+                };
+                self.files.write(
+                    path,
+                    &command.folder,
+                    &command,
+                    access,
+                    command.stdin.clone(),
+                );
             }
         }
         self.scope.apply(&command);

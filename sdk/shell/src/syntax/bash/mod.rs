@@ -36,7 +36,8 @@ fn substitution(cursor: &mut Cursor) -> Result<Box<Node>> {
     while let Some(statement) = cursor.nested(statement)? {
         statements.push(statement);
     }
-    cursor.heredocs.splice(..0, outer_heredocs);
+    let still_open = std::mem::replace(&mut cursor.heredocs, outer_heredocs);
+    cursor.heredocs.extend(still_open);
     match cursor.eat(")") {
         true => Ok(Box::new(Node::Sequence(statements))),
         false => Err(ReadError::Syntax(UNCLOSED_BRACKET)),

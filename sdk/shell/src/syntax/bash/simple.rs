@@ -9,6 +9,9 @@ use crate::syntax::{
 };
 use crate::{Access, ReadError, limits};
 
+/// How far to look for the `]=` of `name[subscript]=value`.
+const MAX_SUBSCRIPT: usize = 128;
+
 pub struct Heredoc {
     delimiter: String,
     quoted: bool,
@@ -48,11 +51,8 @@ fn assignment(cursor: &mut Cursor) -> Result<Option<(String, Parts)>> {
     let start = cursor.rest;
     let name = cursor.take_while(is_name_char);
     let sets_item = || {
-        let word = cursor
-            .rest
-            .split(char::is_whitespace)
-            .next()
-            .unwrap_or_default();
+        let start = &cursor.rest[..cursor.rest.floor_char_boundary(MAX_SUBSCRIPT)];
+        let word = start.split(char::is_whitespace).next().unwrap_or_default();
         word.contains("]=") || word.contains("]+=")
     };
     let operator = match cursor.peek() {

@@ -10,6 +10,9 @@ use crate::{Access, Link, ReadError, limits};
 
 const MISMATCH: ReadError = ReadError::Syntax("its brackets or separators do not match up");
 
+/// How far to look for the `=` of an assignment.
+const MAX_TARGET: usize = 256;
+
 /// Words that start a statement and name no program.
 const KEYWORDS: &str = "if elseif else foreach for while do until switch default try catch finally trap \
     param begin process end clean break continue class enum using data";
@@ -113,9 +116,8 @@ fn statement(cursor: &mut Cursor) -> Result<Node> {
 
 /// Passes `$name =`. Gives the name, and whether what follows is the whole of its new value.
 fn eat_assignment(cursor: &mut Cursor) -> Option<(String, bool)> {
-    let length = cursor
-        .rest
-        .find(|c: char| !c.is_alphanumeric() && !"$_:.,[]{}' \t".contains(c))?;
+    let start = &cursor.rest[..cursor.rest.floor_char_boundary(MAX_TARGET)];
+    let length = start.find(|c: char| !c.is_alphanumeric() && !"$_:.,[]{}' \t".contains(c))?;
     let (target, after) = cursor.rest.split_at(length);
     if !target.starts_with(['$', '[']) || target.contains(" {") {
         return None;
@@ -221,8 +223,9 @@ fn arguments(cursor: &mut Cursor, is_expression: bool) -> Result<Simple> {
             break;
         } else if !cursor.eat("--% ") {
             let word = words::word(cursor, None)?;
+            // A number counts too, so that a counter which `++` changes is never taken for known.
             has_operator |= !std::mem::take(&mut after_comma)
-                || word.len() > 1 && word.iter().any(|part| matches!(part, Part::Bare(_)));
+                || word.iter().any(|part| matches!(part, Part::Bare(_)));
             command.words.push(word);
         }
     }

@@ -48,7 +48,10 @@ pub fn word(cursor: &mut Cursor, stop: Option<char>) -> Result<Parts> {
                 parts.as_slice(),
                 [Part::Variable { .. } | Part::List(_) | Part::Output { .. }]
             );
-        if let Some(part) = bracket(cursor)? {
+        // In `stash@{0}`, the `@` is text.
+        if next == '@' && !parts.is_empty() {
+            cursor.push_char(&mut parts, false)?;
+        } else if let Some(part) = bracket(cursor)? {
             cursor.push(&mut parts, part)?;
         } else if parts.is_empty() && here_string(cursor, &mut parts)? {
             break;
@@ -58,7 +61,7 @@ pub fn word(cursor: &mut Cursor, stop: Option<char>) -> Result<Parts> {
         } else if DOUBLE.contains(&next) {
             cursor.bump();
             expanding_text(cursor, &mut parts, DOUBLE)?;
-        } else if next == '$' || (next == '@' && parts.is_empty()) {
+        } else if matches!(next, '$' | '@') {
             variable(cursor, &mut parts, Items::Each)?;
         } else {
             let escaped = cursor.eat("`");

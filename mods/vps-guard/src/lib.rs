@@ -1,1 +1,85 @@
 //! Refuses commands that hurt a shared Docker host or git history.
+//!
+//! `rules` decides, from the commands that a line would run. `repository` asks git for the facts
+//! that two of the rules need. `judge` puts them in order, and this file connects them to the event.
+
+mod judge;
+mod options;
+mod push;
+mod repository;
+mod rules;
+#[cfg(test)]
+mod tests;
+
+use std::cell::OnceCell;
+use std::time::SystemTime;
+
+use modhost_sdk::prelude::*;
+use options::Options;
+use repository::Machine;
+
+/// How long git may take over one line, all lookups together.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+register!(hooks);
+
+fn hooks(options: &'static Options) -> Result<()> {
+    options.check()?;
+    on(ToolCall, Filter::shell(), async |host, call, _next| {
+        let Some((line, dialect)) = call.command().zip(call.dialect()) else {
+            return Ok(pass());
+        };
+        let machine = ThisMachine {
+            host,
+            cwd: &call.cwd,
+            deadline: OnceCell::new(),
+        };
+        Ok(match judge::line(line, dialect, options, &machine).await? {
+            Some(refusal) => {
+                host.count(&refusal.rule);
+                deny(refusal.rule, refusal.reason)
+            }
+            None => pass(),
+        })
+    });
+    Ok(())
+}
+
+struct ThisMachine<'a> {
+    host: Host,
+    cwd: &'a str,
+    /// Set by the first lookup.
+    deadline: OnceCell<SystemTime>,
+}
+
+impl Machine for ThisMachine<'_> {
+    fn project(&self) -> String {
+        self.host.project()
+    }
+
+    fn cwd(&self) -> &str {
+        self.cwd
+    }
+
+    async fn git(&self, folder: &str, args: &[&str]) -> Result<Option<String>> {
+        let now = self.host.now();
+        let Ok(left) = self
+            .deadline
+            .get_or_init(|| now + PATIENCE)
+            .duration_since(now)
+        else {
+            return Ok(None);
+        };
+        match self
+            .host
+            .program("git", args)
+            .folder(folder)
+            .timeout(left)
+            .output()
+            .await
+        {
+            Err(error) if error.kind() == ErrorKind::NotGranted => Err(error),
+            output => Ok(output.ok()),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Puts a line to each rule. Those that need only its text come first, so that a line which they
+//! refuse never starts git.
+
+use modhost_sdk::Result;
+use modhost_sdk::shell::{self, Command, Dialect, Git};
+
+use crate::options::Options;
+use crate::push::Push;
+use crate::repository::{Machine, Repository};
+use crate::rules::behind_upstream::{self, Step};
+use crate::rules::commit_colon::{self, TaskKey};
+use crate::rules::{Refusal, docker, force_push, team, unreadable};
+
+pub async fn line(
+    line: &str,
+    dialect: Dialect,
+    options: &Options,
+    machine: &impl Machine,
+) -> Result<Option<Refusal>> {
+    let commands = match shell::read(line, dialect) {
+        Ok(commands) => commands,
+        Err(error) if options.rules.unreadable => {
+            return Ok(unreadable::judge(line, &error, options));
+        }
+        Err(_) => shell::read_or_guess(line, dialect)
+            .into_iter()
+            .filter(|command| !command.unread)
+            .collect(),
+    };
+    if let Some(refusal) = commands
+        .iter()
+        .find_map(|command| by_text(command, options))
+    {
+        return Ok(Some(refusal));
+    }
+    for (index, command) in commands.iter().enumerate() {
+        let Some(git) = as_git(command) else { continue };
+        let refusal = match git.subcommand.text() {
+            "commit" if options.rules.commit_colon => {
+                commit(command, &git, options, machine).await?
+            }
+            "push" if options.rules.behind_upstream && command.is_local() => {
+                push(&git, &commands[..=index], machine).await?
+            }
+            _ => None,
+        };
+        if refusal.is_some() {
+            return Ok(refusal);
+        }
+    }
+    Ok(None)
+}
+
+fn as_git(command: &Command) -> Option<Git> {
+    if command.is_computed() {
+        Git::assume(command)
+    } else {
+        Git::of(command)
+    }
+}
+
+fn by_text(command: &Command, options: &Options) -> Option<Refusal> {
+    let forced = || force_push::judge(&Push::of(&as_git(command)?)?, &options.shared_branches);
+    docker::judge(command, &options.rules)
+        .or_else(|| options.rules.force_push.then(forced)?)
+        .or_else(|| team::judge(command, &options.custom))
+}
+
+async fn commit(
+    command: &Command,
+    git: &Git,
+    options: &Options,
+    machine: &impl Machine,
+) -> Result<Option<Refusal>> {
+    let Some(subject) = commit_colon::subject_with_colon(command, git) else {
+        return Ok(None);
+    };
+    let key = TaskKey::new(&options.task_key)?;
+    let refusal = key.judge(&subject);
+    if refusal.is_some()
+        && command.is_local()
+        && let Some(repository) = Repository::open(machine, &git.folder).await?
+        && key.colon_is_the_habit(&repository.recent_subjects().await?)
+    {
+        return Ok(None);
+    }
+    Ok(refusal)
+}
+
+/// `commands` is the line up to and with the push.
+async fn push(git: &Git, commands: &[Command], machine: &impl Machine) -> Result<Option<Refusal>> {
+    let Some(push) = Push::of(git).filter(behind_upstream::may_apply) else {
+        return Ok(None);
+    };
+    let Some(repository) = Repository::open(machine, &git.folder).await? else {
+        return Ok(None);
+    };
+    let mut steps = Vec::new();
+    for (index, command) in commands.iter().enumerate() {
+        if let Some(earlier) = as_git(command).filter(|_| command.is_local())
+            && let Some(step) = Step::of(&earlier, &commands[index + 1..])
+            && repository.may_hold(&earlier.folder).await?
+        {
+            steps.push(step);
+        }
+    }
+    let branches = repository.branches().await?;
+    let Some(branch) = behind_upstream::branch_to_compare(&push, &steps, &branches) else {
+        return Ok(None);
+    };
+    let behind = repository.commits_behind(branch).await?;
+    Ok(behind.and_then(|behind| behind_upstream::judge(branch, behind)))
+}

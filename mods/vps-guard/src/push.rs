@@ -1,0 +1,100 @@
+//! The arguments of `git push`.
+
+use modhost_sdk::shell::{Git, Options, Word};
+
+const OPTIONS: Options = Options::gnu(
+    "f|force force-with-lease=? force-if-includes follow-tags mirror branches|all tags d|delete n|dry-run \
+     repo= o|push-option= receive-pack= exec= recurse-submodules= h|help",
+);
+
+/// A push that would send something.
+pub struct Push {
+    /// None where git chooses.
+    pub remote: Option<Word>,
+    pub updates: Vec<Update>,
+}
+
+pub struct Update {
+    pub forced: bool,
+    pub refs: Refs,
+}
+
+pub enum Refs {
+    /// Whatever the configuration says, which is usually the current branch.
+    Default,
+    /// Every branch: `--all`, `--mirror` or `:`.
+    All,
+    /// A deletion has an empty source.
+    Named { source: Word, destination: Word },
+}
+
+impl Push {
+    pub fn of(git: &Git) -> Option<Self> {
+        let args = (git.subcommand == "push").then(|| OPTIONS.read(&git.args))?;
+        if args.has_any(&["help", "dry-run"]) {
+            return None;
+        }
+        let forced = args.has_any(&["force", "force-with-lease", "mirror"]);
+        // In `git push $FLAGS origin`, the second word is the remote.
+        let mut words = match args.operands.as_slice() {
+            [flags, rest @ ..]
+                if flags.may_split() && rest.first().is_some_and(|word| word == "origin") =>
+            {
+                rest.iter()
+            }
+            words => words.iter(),
+        };
+        let remote = words.next().or(args.value("repo")).cloned();
+        let mut updates = Vec::new();
+        while let Some(word) = words.next() {
+            if word == "tag" && words.next().is_some() {
+                continue;
+            }
+            let refspec = word.text().trim_start_matches('+');
+            let (source, destination) = match refspec.rsplit_once(':') {
+                _ if args.has("delete") => ("", refspec),
+                Some((source, "")) => (source, source),
+                Some(both) => both,
+                None => (refspec, refspec),
+            };
+            let refs = match destination {
+                "" => Refs::All,
+                _ => Refs::Named {
+                    source: source.into(),
+                    destination: destination.into(),
+                },
+            };
+            updates.push(Update {
+                forced: forced || word.text().starts_with('+'),
+                refs,
+            });
+        }
+        if args.has_any(&["all", "mirror"]) {
+            updates.push(Update {
+                forced,
+                refs: Refs::All,
+            });
+        } else if updates.is_empty()
+            && !args.has("tags")
+            && !args.operands.iter().any(|word| word == "tag")
+        {
+            updates.push(Update {
+                forced,
+                refs: Refs::Default,
+            });
+        }
+        Some(Self { remote, updates })
+    }
+}
+
+/// Whether the word means the current branch, whichever that is.
+pub fn is_head(word: &Word) -> bool {
+    word == "@" || word.text().eq_ignore_ascii_case("HEAD")
+}
+
+/// `main`, from any of the ways to write it in a refspec.
+pub fn branch_name(name: &str) -> &str {
+    name.strip_prefix("refs/heads/")
+        .or(name.strip_prefix("heads/"))
+        .unwrap_or(name)
+}

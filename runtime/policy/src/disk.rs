@@ -105,6 +105,13 @@ pub(crate) fn tidy(path: &Path) -> PathBuf {
     reached
 }
 
+/// `Path::starts_with` for tidy paths, many times faster.
+pub(crate) fn is_within(path: &Path, folder: &Path) -> bool {
+    let [path, folder] = [path, folder].map(|path| path.as_os_str().as_encoded_bytes());
+    let rest = path.strip_prefix(folder);
+    rest.is_some_and(|rest| matches!(rest, [] | [b'/', ..]) || folder == b"/")
+}
+
 fn step(reached: &mut PathBuf, component: Component<'_>) {
     match component {
         Component::CurDir => {}

@@ -4,19 +4,31 @@
 //! checks are the only makers of the types that I/O takes ([`GrantedUrl`], [`GrantedProgram`],
 //! [`GrantedPath`], [`GrantedVariable`]). A [`ModSpec`] is all that an engine needs to run a mod.
 //!
+//! [`Setup::resolve`] turns the config layers into the list of mods to run. A project's part counts
+//! once a person accepts its [`Review`], and a stranger's mod once they accept its [`Offer`].
+//! [`needs_person`] finds the tool calls that would undo any of this.
+//!
 //! This crate knows no WebAssembly runtime. It starts no process, opens no socket and prints nothing.
 
+mod config;
+mod consent;
 mod disk;
 mod grants;
 mod home;
 mod manifest;
 mod package;
 mod project;
+mod protection;
 mod scope;
+mod setup;
 mod spec;
+mod store;
+mod trust;
 mod typed;
 mod wasm;
 
+pub use config::ConfigFile;
+pub use consent::{Offer, Update};
 pub use disk::{make_private, write_atomically};
 pub use grants::{
     Ability, AbilityKind, GrantedPath, GrantedProgram, GrantedUrl, GrantedVariable, Grants,
@@ -26,7 +38,11 @@ pub use home::{Home, NoHome};
 pub use manifest::{Limits, Manifest, Role};
 pub use package::Package;
 pub use project::Project;
+pub use protection::needs_person;
 pub use scope::Scope;
+pub use setup::{Bundled, Configured, Request, Setup};
 pub use spec::{Entry, Layer, ModSpec, Mode, Origin, Source, Unavailable};
+pub use store::Download;
+pub use trust::{AskedMod, Review, Standing, decline};
 pub use typed::{FileError, TomlFile, did_you_mean};
 pub use wasm::{BadDigest, Digest, Wasm};

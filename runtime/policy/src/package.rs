@@ -36,13 +36,20 @@ impl Package {
     /// Like [`Package::open`], but a folder need not be built yet.
     pub fn open_source(path: &Path) -> Result<(Manifest, Option<Wasm>), FileError> {
         if path.is_dir() {
-            let manifest = Manifest::read(&path.join(MANIFEST_FILE))?;
-            return Ok((manifest, read_wasm(&path.join(WASM_FILE))?));
+            return Ok((Self::manifest_at(path)?, read_wasm(&path.join(WASM_FILE))?));
         }
         let wasm = read_wasm(path)?;
         let wasm = wasm.ok_or_else(|| FileError::new(path, "there is no such file or folder"))?;
         let Self { manifest, wasm } = Self::unpack(wasm, path)?;
         Ok((manifest, Some(wasm)))
+    }
+
+    /// The manifest alone, without reading a folder's code.
+    pub(crate) fn manifest_at(path: &Path) -> Result<Manifest, FileError> {
+        match path.is_dir() {
+            true => Manifest::read(&path.join(MANIFEST_FILE)),
+            false => Ok(Self::open(path)?.manifest),
+        }
     }
 
     /// Reads the manifest out of a packed mod; `file` is for errors.

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use crate::disk;
 
-const CONFIG: &str = ".modhost/config.toml";
+/// A project's config, from its root.
+pub(crate) const CONFIG: &str = ".modhost/config.toml";
 
 /// A project's folder.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct Project {
     root: PathBuf,
+    cwd: PathBuf,
 }
 
 impl Project {
@@ -19,7 +21,18 @@ impl Project {
         let cwd = disk::real(cwd);
         let is_root = |folder: &&Path| has(folder, CONFIG) || has(folder, ".git");
         let root = cwd.ancestors().find(is_root).unwrap_or(&cwd).to_owned();
-        Self { root }
+        Self { root, cwd }
+    }
+
+    /// The project as if its root were `root`.
+    pub(crate) fn rooted_at(&self, root: &Path) -> Self {
+        let (root, cwd) = (root.to_owned(), self.cwd.clone());
+        Self { root, cwd }
+    }
+
+    /// Where the search for the root began.
+    pub(crate) fn cwd(&self) -> &Path {
+        &self.cwd
     }
 
     /// The project's folder, with symlinks resolved.
@@ -56,6 +69,14 @@ impl Project {
         checkouts.map(|top| disk::tidy(&top.join(within))).collect()
     }
 
+    /// For a project in a linked worktree, its folder in the main checkout.
+    pub(crate) fn in_main_checkout(&self) -> Option<PathBuf> {
+        let (top, repository) = self.repository()?;
+        let is_linked = repository.ends_with(".git") && !repository.starts_with(top);
+        let main = || self.worktrees().into_iter().next();
+        is_linked.then(main).flatten()
+    }
+
     /// Whether a resolved path is in the project or one of its worktrees.
     pub(crate) fn contains(&self, path: &Path) -> bool {
         path.starts_with(&self.root) || self.worktrees().iter().any(|top| path.starts_with(top))
@@ -79,8 +100,8 @@ fn repository_of(checkout: &Path) -> Option<PathBuf> {
     }
     let private = follow_file(&link, "gitdir: ")?;
     let Some(common) = follow_file(&private.join("commondir"), "") else {
-        // A submodule, or a repository kept apart from its checkout.
-        return Some(private);
+        // A submodule, or a repository kept apart from its checkout, but not another checkout's.
+        return (!private.ends_with(".git")).then_some(private);
     };
     let is_registered = private.parent()? == common.join("worktrees")
         && follow_file(&private.join("gitdir"), "")? == link;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::typed::Node;
+use crate::typed::{Node, visible};
 use crate::{FileError, Grants, Manifest, Package, Powers, Role, TomlFile, Wasm, disk};
 
 /// Whether a mod takes effect.
@@ -73,6 +73,17 @@ pub enum Source {
     /// An embedder gave the bytes, or the config does not say.
     #[default]
     Unknown,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&match self {
+            Self::Bundled => "bundled".to_owned(),
+            Self::Path(path) => visible(path.display()),
+            Self::Url(url) => url.clone(),
+            Self::Unknown => "unknown".to_owned(),
+        })
+    }
 }
 
 /// Where a mod came from.

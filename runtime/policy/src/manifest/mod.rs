@@ -18,7 +18,7 @@ use capabilities::Capabilities;
 pub use limits::Limits;
 use options::Schema;
 
-/// The newest manifest format that this version reads.
+/// The newest format of manifests and configs that this version reads.
 const API: i64 = 1;
 
 /// The keys of a `[mods.NAME]` table that are not the mod's options.
@@ -149,16 +149,16 @@ impl Manifest {
     }
 }
 
-fn check_api(node: &Node) -> Result<(), FileError> {
+pub(crate) fn check_api(node: &Node) -> Result<(), FileError> {
     match node.integer()? {
         API => Ok(()),
         newer if newer > API => Err(node
             .error(format!(
-                "this mod needs manifest format {newer}, and this modhost reads format {API}"
+                "this file is in format {newer}, and this modhost reads format {API}"
             ))
             .with_cure("upgrade modhost")),
         other => Err(node
-            .error(format!("there is no manifest format {other}"))
+            .error(format!("there is no format {other}"))
             .with_cure(format!("write `api = {API}`"))),
     }
 }

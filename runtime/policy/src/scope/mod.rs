@@ -114,6 +114,13 @@ impl Scope {
         self.protecting(paths, Protected::LoadedMod)
     }
 
+    pub(crate) fn with_project(&self, project: Project) -> Self {
+        Self::of(Places {
+            project,
+            ..Places::clone(&self.places)
+        })
+    }
+
     pub(crate) fn protecting(
         &self,
         paths: impl IntoIterator<Item = PathBuf>,
@@ -186,11 +193,12 @@ impl Scope {
 
     /// What an absolute, tidy path is part of, if it is protected.
     pub(crate) fn protection(&self, path: &Path) -> Option<Protected> {
-        if has_component(path, ".modhost") {
+        let root = self.project().root();
+        if has_component(path.strip_prefix(root).unwrap_or(path), ".modhost") {
             return Some(Protected::OwnFiles);
         }
         let mut places = self.protected().iter();
-        let place = places.find(|(place, _)| path.starts_with(place));
+        let place = places.find(|(place, _)| disk::is_within(path, place));
         let by_name = || is_hook_settings(path).then_some(Protected::HookSettings);
         place.map(|(_, kind)| *kind).or_else(by_name)
     }
@@ -235,6 +243,14 @@ const GIT_FILES: &str = "it is one of git's own files, whose hooks and config ru
 /// Names are compared without case, as the usual file systems of macOS and Windows do.
 fn has_component(path: &Path, name: &str) -> bool {
     path.iter().any(|part| part.eq_ignore_ascii_case(name))
+}
+
+/// Whether a path is named as the folder of an agent's settings is.
+pub(crate) fn is_agent_folder(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    AGENTS
+        .iter()
+        .any(|agent| name.eq_ignore_ascii_case(agent.folder))
 }
 
 /// Whether a path is named as an agent's settings are, in whichever folder.

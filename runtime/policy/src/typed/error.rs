@@ -63,6 +63,10 @@ impl FileError {
         Self::new(file, format!("cannot read this file: {error}"))
     }
 
+    pub(crate) fn unwritable(file: &Path, error: &io::Error) -> Self {
+        Self::new(file, format!("cannot write this file: {error}"))
+    }
+
     pub(super) fn at(mut self, text: &str, offset: usize) -> Self {
         let before = &text.as_bytes()[..offset.min(text.trim_end().len())];
         let index = before.iter().filter(|&&byte| byte == b'\n').count();

@@ -14,7 +14,7 @@ pub(crate) struct Node {
     offset: usize,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Value {
     String(String),
     Integer(i64),
@@ -24,6 +24,13 @@ pub(crate) enum Value {
     List(Vec<Node>),
     /// In the order of the file.
     Table(Vec<Node>),
+}
+
+/// Nodes are equal wherever they were typed.
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.value == other.value
+    }
 }
 
 impl Node {
@@ -77,6 +84,33 @@ impl Node {
             file: self.file.clone(),
             offset: self.offset,
         }
+    }
+
+    /// Lays this over `weaker`: tables merge key by key, and any other value replaces the weaker
+    /// one whole. The values that are replaced by different ones are added to `lost`.
+    pub fn over(&self, weaker: &Self, lost: &mut Vec<Self>) -> Self {
+        let (Value::Table(strong), Value::Table(weak)) = (&self.value, &weaker.value) else {
+            lost.extend((self != weaker).then(|| weaker.clone()));
+            return self.clone();
+        };
+        let merge = |field: &Self| match self.get(&field.name) {
+            Some(stronger) => stronger.over(field, lost),
+            None => field.clone(),
+        };
+        let added = strong
+            .iter()
+            .filter(|field| weaker.get(&field.name).is_none());
+        let value = Value::Table(weak.iter().map(merge).chain(added.cloned()).collect());
+        Self {
+            value,
+            ..self.emptied()
+        }
+    }
+
+    /// The file and the line, as `FILE:LINE`.
+    pub fn place(&self) -> String {
+        let line = self.error("").line().unwrap_or(1);
+        format!("{}:{line}", self.file.path().display())
     }
 
     pub fn error(&self, problem: impl Into<String>) -> FileError {

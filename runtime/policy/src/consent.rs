@@ -1,0 +1,128 @@
+//! Consent to a stranger's mod: `plugin add`.
+
+use std::path::{Path, PathBuf};
+
+use crate::config::{self, Table};
+use crate::store::Store;
+use crate::{
+    Ability, ConfigFile, Digest, FileError, Home, Layer, Manifest, Package, Powers, Request,
+    Source, Wasm, disk,
+};
+
+/// A mod that a person may add to their config. Nothing is kept until [`Offer::accept`], and what
+/// is kept then is the bytes that were described, whatever has become of their file.
+#[derive(Debug)]
+pub struct Offer {
+    /// Its manifest.
+    pub manifest: Manifest,
+    /// What it could do, with the options that the user's config has for it.
+    pub powers: Powers,
+    /// The mod of the same name that it would take the place of.
+    pub replaces: Option<Source>,
+    /// How it differs from that mod, if the person consented to that one.
+    pub update: Option<Update>,
+    packed: Wasm,
+    /// The config's key, `path` or `url`, and its value.
+    place: (&'static str, String),
+    home: Home,
+}
+
+/// How an offer differs from what was consented to before.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Update {
+    /// Whether the code or the manifest is different.
+    pub changed: bool,
+    /// What it could do that the earlier one could not.
+    pub more: Vec<Ability>,
+}
+
+impl Offer {
+    /// The mod in a built folder or a packed file.
+    pub fn from_path(path: &Path, request: &Request) -> Result<Self, FileError> {
+        let package = Package::open(path)?;
+        let place = disk::real(path)
+            .into_os_string()
+            .into_string()
+            .map_err(|_| {
+                FileError::new(path, "a config cannot name this path, which is not UTF-8")
+            })?;
+        Self::new(package, ("path", place), request)
+    }
+
+    /// The packed mod that the caller downloaded from `url`.
+    pub fn from_download(url: &str, bytes: Vec<u8>, request: &Request) -> Result<Self, FileError> {
+        let file = Path::new(url);
+        let url = config::as_download_url(url);
+        let url = url.ok_or_else(|| FileError::new(file, "this is not an https URL"))?;
+        Self::new(
+            Package::unpack(Wasm::new(bytes), file)?,
+            ("url", url),
+            request,
+        )
+    }
+
+    fn new(
+        package: Package,
+        place: (&'static str, String),
+        request: &Request,
+    ) -> Result<Self, FileError> {
+        let (home, name) = (request.scope.home(), &package.manifest.name);
+        let packed = package.pack()?;
+        if packed.bytes().len() > Wasm::LIMIT {
+            let error = disk::too_large(Wasm::LIMIT);
+            return Err(FileError::unreadable(Path::new(&place.1), &error));
+        }
+        let tables = config::read(&home.config_file(), Layer::User, &request.scope)?;
+        let table = tables.into_iter().find(|table| table.name == *name);
+        let table = table.unwrap_or_else(|| Table::bare(name, Layer::User));
+        let (_, grants) = package.manifest.configure(table.options.as_ref())?;
+        let powers = Powers::new(&package.manifest, grants);
+        let update = |pin: Digest| {
+            // A damaged record is no earlier consent, and accepting mends it.
+            let earlier = consented(home, pin).ok()??;
+            Some(Update {
+                changed: pin != packed.digest(),
+                more: powers.beyond(&earlier),
+            })
+        };
+        let bundled = request.bundled(name).map(|_| Source::Bundled);
+        Ok(Self {
+            update: table
+                .code
+                .as_ref()
+                .and_then(|code| code.pin)
+                .and_then(update),
+            replaces: table.code.map(|code| code.source).or(bundled),
+            manifest: package.manifest,
+            home: home.clone(),
+            powers,
+            packed,
+            place,
+        })
+    }
+
+    /// The hash of the packed mod, which the config will pin.
+    pub fn sha256(&self) -> Digest {
+        self.packed.digest()
+    }
+
+    /// Keeps a copy of the mod and a record of its powers, and names it in the user's config.
+    pub fn accept(&self) -> Result<(), FileError> {
+        let store = Store(&self.home);
+        store.keep(&self.packed)?;
+        store.keep_record(&record_file(&self.home, self.sha256()), &self.powers)?;
+        let config = ConfigFile::at(self.home.config_file());
+        let (key, place) = &self.place;
+        config.pin(&self.manifest.name, (key, place), self.sha256())?;
+        Ok(())
+    }
+}
+
+pub(crate) fn record_file(home: &Home, packed: Digest) -> PathBuf {
+    Store(home).record_file("consent", packed)
+}
+
+/// What the person agreed that this packed mod may do, if they added it.
+pub(crate) fn consented(home: &Home, packed: Digest) -> Result<Option<Powers>, FileError> {
+    Store::record(&record_file(home, packed), "modhost plugin add")
+}

@@ -1,11 +1,12 @@
 //! `[capabilities]`: what a manifest asks for, and how options turn that into grants.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
 use super::options::Schema;
-use super::placeholder::{Choice, Text};
+use super::placeholder::{Choice, MOST_GRANTS, Text};
 use crate::grants::{self, Flaw, Glob, Piece, Site, Template, Word};
 use crate::typed::{Node, Value};
 use crate::{FileError, Grants, Interface, UiKind};
@@ -85,11 +86,15 @@ impl Capabilities {
 
     /// `options` are the checked values of the config's `table`.
     pub fn resolve(&self, options: &Json, table: &Node) -> Result<Grants, FileError> {
-        let values = Values { options, table };
+        let values = Values {
+            options,
+            table,
+            made: Cell::new(0),
+        };
         let mut process = BTreeSet::new();
         for runs in &self.process {
             let texts: Vec<&Text> = runs.iter().flat_map(|run| &run.words).collect();
-            for choice in Choice::all(&texts, options)? {
+            for choice in values.choices(&texts)? {
                 process.extend(values.template(runs, &choice)?);
             }
         }
@@ -160,13 +165,26 @@ fn read_template(node: &Node, schema: &Schema) -> Result<Vec<Run>, FileError> {
 struct Values<'a> {
     options: &'a Json,
     table: &'a Node,
+    made: Cell<usize>,
 }
 
 impl Values<'_> {
+    fn choices<'t>(&self, texts: &[&'t Text]) -> Result<Vec<Choice<'t>>, FileError> {
+        let choices = Choice::all(texts, self.options);
+        self.made.update(|made| made + choices.len());
+        if self.made.get() > MOST_GRANTS {
+            let error = texts[0]
+                .node
+                .error(format!("this makes more than {MOST_GRANTS} grants"));
+            return Err(error.with_cure("use fewer entries"));
+        }
+        Ok(choices)
+    }
+
     fn each<T: Ord>(&self, texts: &[Text], make: Make<T>) -> Result<BTreeSet<T>, FileError> {
         let mut grants = BTreeSet::new();
         for text in texts {
-            for choice in Choice::all(&[text], self.options)? {
+            for choice in self.choices(&[text])? {
                 grants.extend(self.one(text, &choice, make)?);
             }
         }

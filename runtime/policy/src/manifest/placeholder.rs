@@ -10,8 +10,8 @@ use crate::FileError;
 use crate::grants::Piece;
 use crate::typed::Node;
 
-/// The most grants that one template may turn into.
-const MOST_COMBINATIONS: usize = 10_000;
+/// The most grants that a manifest may turn into.
+pub(super) const MOST_GRANTS: usize = 10_000;
 
 /// A string of `[capabilities]`.
 #[derive(Debug)]
@@ -105,8 +105,8 @@ impl Text {
 
 impl<'a> Choice<'a> {
     /// Every way to choose an entry for each `*` in `texts`. Placeholders that agree up to a `*`
-    /// share its entry.
-    pub fn all(texts: &[&'a Text], options: &Json) -> Result<Vec<Self>, FileError> {
+    /// share its entry. It stops once there are more than [`MOST_GRANTS`].
+    pub fn all(texts: &[&'a Text], options: &Json) -> Vec<Self> {
         let mut choices = vec![Self::default()];
         for text in texts {
             let stars = text.placeholders().flat_map(|path| {
@@ -115,14 +115,10 @@ impl<'a> Choice<'a> {
             });
             for star in stars {
                 let extended = choices.iter().flat_map(|old| old.extend(star, options));
-                choices = extended.take(MOST_COMBINATIONS + 1).collect();
-                if choices.len() > MOST_COMBINATIONS {
-                    let problem = format!("this makes more than {MOST_COMBINATIONS} grants");
-                    return Err(text.node.error(problem).with_cure("use fewer entries"));
-                }
+                choices = extended.take(MOST_GRANTS + 1).collect();
             }
         }
-        Ok(choices)
+        choices
     }
 
     fn extend(&self, star: &'a [String], options: &Json) -> Vec<Self> {

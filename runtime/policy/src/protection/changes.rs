@@ -31,13 +31,25 @@ const AWK: Options = Options::gnu("i|include= f|file= v|assign= F|field-separato
 const TAR: Options = Options::gnu("x|extract f|file= C|directory= remove-files");
 const OUTPUT: Options = Options::gnu("o|output=");
 
+/// Whether a command would lose or rewrite whatever files it is fed. Changing modes across a whole
+/// project, or running a script over it, is not aimed at a guard.
+pub(super) fn harms_any_file(command: &Command) -> bool {
+    match command.program.as_str() {
+        "chmod" | "chown" | "chgrp" | "touch" => false,
+        "perl" | "ruby" => {
+            let mut flags = command
+                .args
+                .iter()
+                .filter_map(|arg| arg.text().strip_prefix('-'));
+            flags.any(|letters| letters.contains('i'))
+        }
+        _ => true,
+    }
+}
+
 pub(super) fn of(command: &Command) -> Vec<Change> {
     let args = command.args.as_slice();
     let has = |flag: &str| command.is([command.program.as_str(), flag]);
-    let recursive = || match has("-r") || has("-R") || has("--recursive") {
-        true => Reach::Tree,
-        false => Reach::Folder,
-    };
     let unversioned = |c: char| c.is_ascii_digit() || c == '.';
     match command.program.trim_end_matches(unversioned) {
         "" | "cat" | "bat" | "tac" | "head" | "tail" | "less" | "more" | "nl" | "wc" | "cut"
@@ -51,7 +63,9 @@ pub(super) fn of(command: &Command) -> Vec<Change> {
         | "select-string" | "sls" | "test-path" | "resolve-path" | "join-path" | "get-filehash"
         | "set-location" | "write-host" | "write-output" => Vec::new(),
 
-        "rm" | "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" => operands(args, recursive()),
+        "rm" if has("-r") || has("-R") || has("--recursive") => operands(args, Reach::Tree),
+        "rm" => operands(args, Reach::Folder),
+        "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" => operands(args, Reach::Folder),
         "trash" | "trash-put" | "rimraf" | "remove-item" | "ri" | "del" | "rd" | "erase"
         | "rename-item" => operands(args, Reach::Tree),
         "tee" | "sponge" | "truncate" | "touch" | "shred" | "unlink" | "rmdir" | "rename"

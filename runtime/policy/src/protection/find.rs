@@ -10,9 +10,14 @@ use crate::package::{MANIFEST_FILE, WASM_FILE};
 const NEUTRAL: &str = "-depth -mindepth -xdev -mount -print -print0 -delete -type -follow";
 
 /// A search from inside a protected folder counts whatever it looks for. One from above counts if it
-/// takes everything, or picks a protected file by name. Tests of age, size and the like are taken
-/// to be about something else.
-pub(super) fn reaches(args: &[Word], folder: &Folder, targets: &Targets) -> Option<Hit> {
+/// picks a protected file by name or, where `sweeps` count, takes everything. Tests of age, size and
+/// the like are taken to be about something else.
+pub(super) fn reaches(
+    args: &[Word],
+    folder: &Folder,
+    sweeps: bool,
+    targets: &Targets,
+) -> Option<Hit> {
     let is_test = |arg: &Word| arg.text().starts_with(['-', '(', '!']);
     let flags = args
         .iter()
@@ -40,7 +45,11 @@ pub(super) fn reaches(args: &[Word], folder: &Folder, targets: &Targets) -> Opti
     let here = [Word::from(".")];
     let starts = if starts.is_empty() { &here } else { starts };
     starts.iter().find_map(|start| {
-        let reach = if takes_all { Reach::Tree } else { Reach::File };
+        let reach = if takes_all && sweeps {
+            Reach::Tree
+        } else {
+            Reach::File
+        };
         let by_name = || {
             let start = targets.real(start, folder)?;
             targets.beneath(&start).find_map(|(place, kind)| {

@@ -111,7 +111,7 @@ fn judge(
         Change::To(word, reach) => targets.word(&word, folder, reach),
         Change::In(folder, word, reach) => targets.word(&word, &folder, reach),
         Change::Copy { from, to, merges } => targets.copy(&from, &to, merges, folder),
-        Change::Found => find::reaches(&command.args, folder, targets),
+        Change::Found => find::reaches(&command.args, folder, true, targets),
         Change::Code(code) => return in_code(code.text(), folder, targets),
     };
     hit.map(reason)
@@ -124,28 +124,30 @@ fn is_fed(word: &Word) -> bool {
 
 /// What is protected among the files that other commands may hand to `command`.
 fn fed(command: &Command, before: &[Command], targets: &Targets) -> Option<Hit> {
+    let mut sweeps = changes::harms_any_file(command);
     if let Some(find) = command
         .wrappers
         .iter()
         .find(|wrapper| wrapper.program == "find")
     {
-        return find::reaches(&find.args, &command.folder, targets);
+        return find::reaches(&find.args, &command.folder, sweeps, targets);
     }
-    let mut is_piped = true;
-    let pipeline = before.iter().rev().take(FEEDERS);
-    let mut feeders =
-        pipeline.take_while(|c| std::mem::replace(&mut is_piped, c.follows == Link::Pipe));
-    feeders.find_map(|feeder| match feeder.program.as_str() {
-        "find" => find::reaches(&feeder.args, &feeder.folder, targets),
-        "which" | "command" | "type" if feeder.args.iter().any(|arg| arg == "modhost") => {
-            Some(("modhost".into(), Protected::OwnFiles))
+    for feeder in before.iter().rev().take(FEEDERS) {
+        let hit = match feeder.program.as_str() {
+            "find" => find::reaches(&feeder.args, &feeder.folder, sweeps, targets),
+            "ls" | "realpath" | "readlink" | "grep" | "egrep" | "rg" | "fd" | "git" => {
+                // What comes through a filter is no longer everything.
+                sweeps = false;
+                let mut words = feeder.args.iter();
+                words.find_map(|word| targets.word(word, &feeder.folder, Reach::Named))
+            }
+            _ => None,
+        };
+        if hit.is_some() || feeder.follows != Link::Pipe {
+            return hit;
         }
-        "ls" | "realpath" | "readlink" | "grep" | "rg" | "fd" | "git" => {
-            let mut words = feeder.args.iter();
-            words.find_map(|word| targets.word(word, &feeder.folder, Reach::Named))
-        }
-        _ => None,
-    })
+    }
+    None
 }
 
 /// Looks through an interpreter's code for a protected path, or a modhost command line.

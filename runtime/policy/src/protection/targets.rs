@@ -103,6 +103,10 @@ impl<'a> Targets<'a> {
         if text.is_empty() || text.len() > LONGEST_PATH || text == "/dev/null" {
             return None;
         }
+        // This is how `$(which modhost)` reads.
+        if text.strip_prefix(Word::COMPUTED) == Some("/modhost") {
+            return Some(("modhost".into(), Protected::OwnFiles));
+        }
         let is_pattern = word.is_pattern() || self.dialect == Some(Dialect::PowerShell);
         let hit = |text: &str| {
             let path = self.absolute(text, folder);
@@ -144,22 +148,30 @@ impl<'a> Targets<'a> {
         if !merges && (to.text().ends_with('/') || landing.is_dir()) {
             landing.push(source.file_name().unwrap_or_default());
         }
+        // A glob's matches keep their names, so it is the two folders that correspond.
+        let glob = source
+            .file_name()
+            .filter(|_| from.is_pattern())
+            .map(OsStr::to_string_lossy);
         let overwritten = || {
-            let landing = disk::real(&landing);
+            let (source, landing) = match glob {
+                Some(_) => (source.parent()?, disk::real(landing.parent()?)),
+                None => (source.as_path(), disk::real(&landing)),
+            };
             let is_brought = |place: &Path| {
-                let within = place.strip_prefix(&landing);
-                within.is_ok_and(|within| source.join(within).exists())
+                let within = place.strip_prefix(&landing).ok()?;
+                let is_picked = match &glob {
+                    Some(glob) => expands_to(glob, within.iter().next()?),
+                    None => true,
+                };
+                Some(is_picked && source.join(within).exists())
             };
             self.beneath(&landing)
-                .find(|(place, _)| is_brought(place))
+                .find(|(place, _)| is_brought(place) == Some(true))
                 .cloned()
         };
         self.word(to, folder, Reach::File)
             .or_else(|| self.path(&landing, Reach::Folder))
-            .or_else(|| {
-                from.is_pattern()
-                    .then(|| self.pattern(&landing, Reach::File))?
-            })
             .or_else(overwritten)
     }
 
@@ -174,7 +186,7 @@ impl<'a> Targets<'a> {
         places.filter(move |(place, _)| disk::is_within(place, path))
     }
 
-    /// Matches a glob as the shell would: against what exists, and a dot only by a dot.
+    /// Matches a glob against the protected places that exist.
     fn pattern(&self, path: &Path, reach: Reach) -> Option<Hit> {
         let is_wild = |part: &OsStr| part.to_string_lossy().contains(['*', '?', '[']);
         let literal = path.iter().position(is_wild)?;
@@ -191,10 +203,7 @@ impl<'a> Targets<'a> {
             .collect();
         let is_matched = |place: &Path| {
             let names: Vec<_> = place.iter().skip(start.iter().count()).collect();
-            let fits = |(pattern, name): (&Cow<str>, &&OsStr)| {
-                let is_hidden = name.as_encoded_bytes().starts_with(b".");
-                (pattern.starts_with('.') || !is_hidden) && matches_name(pattern, name)
-            };
+            let fits = |(pattern, name): (&Cow<str>, &&OsStr)| expands_to(pattern, name);
             (reach == Reach::Tree || patterns.len() >= names.len())
                 && patterns.iter().zip(&names).all(fits)
                 && place.exists()
@@ -231,6 +240,12 @@ impl<'a> Targets<'a> {
         });
         marked.unwrap_or_else(|| self.scope.absolute(text, from))
     }
+}
+
+/// The shell matches a leading dot only with a dot.
+fn expands_to(pattern: &str, name: &OsStr) -> bool {
+    let is_hidden = name.as_encoded_bytes().starts_with(b".");
+    (pattern.starts_with('.') || !is_hidden) && matches_name(pattern, name)
 }
 
 pub(super) fn matches_name(pattern: &str, name: &OsStr) -> bool {

@@ -4,6 +4,9 @@ use toml::de::DeValue;
 
 use super::{FileError, TomlFile, suggest};
 
+/// Keys are looked up one by one.
+const MOST_KEYS: usize = 1000;
+
 /// A value, the key that it was given under, and its place. Each node knows its own file, so tables
 /// of several files can be merged and still be blamed rightly.
 #[derive(Debug, Clone)]
@@ -57,6 +60,10 @@ impl Node {
                     .map(|item| Self::new(file, name, item.span().start, item.into_inner()))
                     .collect::<Result<_, _>>()?,
             ),
+            DeValue::Table(table) if table.len() > MOST_KEYS => {
+                let problem = format!("a table can have at most {MOST_KEYS} keys");
+                return Err(file.error(offset..offset, problem));
+            }
             DeValue::Table(table) => {
                 let mut fields = table
                     .into_iter()

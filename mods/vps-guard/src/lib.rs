@@ -35,10 +35,7 @@ fn hooks(options: &'static Options) -> Result<()> {
             deadline: OnceCell::new(),
         };
         Ok(match judge::line(line, dialect, options, &machine).await? {
-            Some(refusal) => {
-                host.count(&refusal.rule);
-                deny(refusal.rule, refusal.reason)
-            }
+            Some(refusal) => deny(refusal.rule, refusal.reason),
             None => pass(),
         })
     });

@@ -69,4 +69,4 @@ pub use wit::{
     process::Exit,
     types::{Error as HostError, ErrorKind},
 };
-pub use world::{Fetch, RealWorld, ShutWorld, World};
+pub use world::{Fetch, RealWorld, ShutWorld, World, tls_config};

@@ -27,7 +27,7 @@ mod trust;
 mod typed;
 mod wasm;
 
-pub use config::ConfigFile;
+pub use config::{ConfigFile, as_download_url};
 pub use consent::{Offer, Update};
 pub use disk::{make_private, write_atomically};
 pub use grants::{

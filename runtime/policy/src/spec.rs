@@ -164,6 +164,14 @@ impl Entry {
             Self::Unavailable(unavailable) => &unavailable.name,
         }
     }
+
+    /// The mod's role.
+    pub fn role(&self) -> Role {
+        match self {
+            Self::Ready(spec) => spec.manifest.role,
+            Self::Unavailable(unavailable) => unavailable.role,
+        }
+    }
 }
 
 impl From<ModSpec> for Entry {

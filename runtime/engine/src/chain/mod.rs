@@ -7,10 +7,10 @@ mod payload;
 mod ruling;
 mod steps;
 
-use std::{mem, sync::Arc, time::Duration};
+use std::{any::Any, mem, sync::Arc, time::Duration};
 
 use modhost_policy::Limits;
-use modhost_protocol::{Control, Event, Objection, Refusal};
+use modhost_protocol::{Control, Event, Objection, Refusal, ToolCall};
 pub(crate) use payload::{Payload, ToJson};
 use ruling::{Referee, Ruling, Stage};
 pub use steps::{Cleared, Context, Dispatched, Steps};
@@ -165,6 +165,7 @@ impl<'a, E: Event> Chain<'a, E> {
 
     /// The bottom of the chain: the person, if needed, and then the front end's step.
     async fn finish(&mut self, steps: &impl Steps<E>) -> End<E> {
+        self.protect_modhost();
         loop {
             if let Some(end) = self.hear_early_leavers() {
                 return end;
@@ -185,6 +186,22 @@ impl<'a, E: Event> Chain<'a, E> {
         let mut output = steps.run(Cleared(Arc::clone(&self.event))).await;
         E::cut(&mut output, Limits::default().payload);
         Ok(Payload::new(output))
+    }
+
+    /// Promise 10, judged on the input that would run.
+    fn protect_modhost(&mut self) {
+        let call = (&self.event.value as &dyn Any).downcast_ref::<ToolCall>();
+        if let Some(reason) =
+            call.and_then(|call| modhost_policy::needs_person(call, &self.session.scope))
+        {
+            let question = Objection {
+                by: Objection::HOST.to_owned(),
+                rule: "self-protection".to_owned(),
+                reason,
+            };
+            self.record(Action::Ask, &question);
+            self.questions.push(question);
+        }
     }
 
     /// A guard may die, or change its mind, while it waits in `next`. It still stops a tool that

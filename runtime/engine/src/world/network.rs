@@ -15,12 +15,15 @@ use url::Host;
 
 use crate::{ErrorKind, Fetch, HostError, Response};
 
-/// Shared, because reading the system's certificates takes milliseconds.
-static TLS: LazyLock<Result<ClientConfig, rustls::Error>> = LazyLock::new(|| {
-    Ok(tls_builder()?
-        .with_platform_verifier()?
-        .with_no_client_auth())
-});
+/// TLS that trusts the system's certificates. It is made once, since reading them takes milliseconds.
+pub fn tls_config() -> Result<ClientConfig, rustls::Error> {
+    static TLS: LazyLock<Result<ClientConfig, rustls::Error>> = LazyLock::new(|| {
+        Ok(tls_builder()?
+            .with_platform_verifier()?
+            .with_no_client_auth())
+    });
+    TLS.clone()
+}
 
 pub(super) async fn fetch(fetch: &Fetch, limit: usize) -> Result<Response, HostError> {
     let method = Method::from_bytes(fetch.method.as_bytes())
@@ -61,7 +64,7 @@ pub(super) async fn fetch(fetch: &Fetch, limit: usize) -> Result<Response, HostE
 async fn client_for(granted: &GrantedUrl) -> Result<Client, HostError> {
     let url = granted.url();
     let tls = match url.scheme() {
-        "https" => TLS.clone(),
+        "https" => tls_config(),
         // Plain HTTP must work on a machine that has no certificates.
         _ => tls_builder().map(|tls| {
             tls.with_root_certificates(rustls::RootCertStore::empty())

@@ -167,7 +167,7 @@ fn download_url(node: &Node) -> Result<String, FileError> {
 }
 
 /// The URL in its normal form, if it is https, or http to this machine.
-pub(crate) fn as_download_url(text: &str) -> Option<String> {
+pub fn as_download_url(text: &str) -> Option<String> {
     let url = Url::parse(text).ok()?;
     let is_local = match url.host()? {
         Host::Domain(name) => name == "localhost",

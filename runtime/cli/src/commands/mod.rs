@@ -1,0 +1,6 @@
+//! One file for each subcommand: its arguments, and how it runs.
+
+pub mod check;
+pub mod hook;
+pub mod plugin;
+pub mod trust;

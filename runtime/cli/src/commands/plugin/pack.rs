@@ -1,0 +1,40 @@
+//! `modhost plugin pack`.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::Args;
+use modhost_policy::{Package, write_atomically};
+
+use crate::{
+    Result,
+    terminal::{plain, say},
+};
+
+#[derive(Args)]
+pub struct Pack {
+    /// The mod's folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// Where to write it [default: NAME.wasm]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Pack {
+    pub fn run(self) -> Result {
+        let package = Package::open(&self.dir)?;
+        let packed = package.pack()?;
+        let file = self
+            .output
+            .unwrap_or_else(|| format!("{}.wasm", package.manifest.name).into());
+        let shown = plain(file.display());
+        write_atomically(&file, packed.bytes())
+            .map_err(|error| format!("cannot write {shown}: {error}"))?;
+        say!(
+            "Packed {shown} ({} KiB)\nsha256 = \"{}\"",
+            packed.bytes().len() >> 10,
+            packed.digest()
+        )?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

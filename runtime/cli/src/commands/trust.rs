@@ -1,0 +1,162 @@
+//! `modhost trust`: shows what a project asks for, and records the person's decision.
+
+use std::{io, process::ExitCode};
+
+use clap::{Args, builder::styling::Style};
+use modhost_policy::{AskedMod, Mode, Review, Setup, Standing};
+
+use super::plugin::describe_source;
+use crate::{
+    Result, download,
+    launch::{self, ModFlags},
+    terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, confirm, list_abilities, plain, say},
+};
+
+#[derive(Args)]
+pub struct Trust {
+    /// Go on without this project's config, and drop any trust in it
+    #[arg(long, conflicts_with_all = ["yes", "build"])]
+    decline: bool,
+    /// Trust it without being asked
+    #[arg(long, short)]
+    yes: bool,
+    /// Let modhost build this mod of the project's from source, now and on each save (repeatable)
+    #[arg(long, value_name = "MOD")]
+    build: Vec<String>,
+}
+
+impl Trust {
+    pub fn run(self) -> Result {
+        let request = ModFlags::default().request_here()?;
+        let project = plain(request.scope.project().root().display());
+        if self.decline {
+            modhost_policy::decline(&request.scope)?;
+            say!("Going on without the config of {project}. `modhost trust` takes it up again.")?;
+            return Ok(ExitCode::SUCCESS);
+        }
+
+        let mut review = Review::read(&request)?;
+        if !review.downloads.is_empty() {
+            let (downloads, home) = (review.downloads, request.scope.home().clone());
+            let failures =
+                launch::block_on(async move { Ok(download::keep_all(&downloads, &home).await) })?;
+            failures.iter().for_each(terminal::warn);
+            review = Review::read(&request)?;
+        }
+        let sources: Vec<_> = review
+            .mods
+            .iter()
+            .filter(|asked| asked.has_source)
+            .collect();
+        if let Some(unknown) = self
+            .build
+            .iter()
+            .find(|name| sources.iter().all(|asked| asked.name != **name))
+        {
+            return Err(format!("this project has no mod in source form named `{unknown}`").into());
+        }
+        match Setup::resolve(&request).map(|setup| setup.standing) {
+            Ok(Standing::NoConfig) => return done(&format!("{project} asks for nothing.")),
+            Ok(Standing::Trusted) if review.is_settled() && self.build.is_empty() => {
+                return done(&format!("{project} is trusted, and nothing has changed."));
+            }
+            _ => {}
+        }
+
+        say!("{BOLD}{project}{BOLD:#} asks for this:\n")?;
+        show(&review)?;
+        if !self.yes && !confirm("Trust it?")? {
+            say!(
+                "Nothing has changed. `modhost trust --decline` goes on without this project's config."
+            )?;
+            return Ok(ExitCode::FAILURE);
+        }
+        let mut rebuild = Vec::new();
+        for asked in sources {
+            if self.may_build(asked)? {
+                rebuild.push(asked.name.as_str());
+            }
+        }
+        review.accept(&rebuild)?;
+        done("Trusted. Until you trust an edit, this copy holds.")
+    }
+
+    fn may_build(&self, asked: &AskedMod) -> Result<bool> {
+        if asked.origin.may_build || self.build.contains(&asked.name) {
+            return Ok(true);
+        }
+        let name = &asked.name;
+        let question = format!(
+            "Build {name} from source, now and whenever it changes? Building runs its code outside the sandbox."
+        );
+        Ok(!self.yes && confirm(&question)?)
+    }
+}
+
+fn done(message: &str) -> Result {
+    say!("{message}")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn show(review: &Review) -> io::Result<()> {
+    for line in review.config_diff() {
+        let style = match line.chars().next() {
+            Some('+') => GREEN,
+            Some('-') => RED,
+            Some('@') => DIM,
+            _ => Style::new(),
+        };
+        say!("  {style}{line}{style:#}")?;
+    }
+    for asked in &review.mods {
+        show_mod(asked)?;
+    }
+    for name in &review.removed {
+        say!("\n{BOLD}{name}{BOLD:#} is no longer named.")?;
+    }
+    review
+        .notices
+        .iter()
+        .try_for_each(|notice| say!("\n{}", plain(notice)))?;
+    say!("")
+}
+
+fn show_mod(asked: &AskedMod) -> io::Result<()> {
+    let name = &asked.name;
+    if asked.mode == Mode::Off {
+        return say!("\n{BOLD}{name}{BOLD:#} is {YELLOW}switched off{YELLOW:#}.");
+    }
+    let state = match asked {
+        AskedMod { is_new: true, .. } => "new",
+        AskedMod { changed: true, .. } => "its code or manifest has changed",
+        _ => "its code is as you trusted it",
+    };
+    let role = asked
+        .manifest
+        .as_ref()
+        .map_or("mod".to_owned(), |manifest| manifest.role.to_string());
+    let shadow = if asked.mode == Mode::Shadow {
+        " in shadow mode"
+    } else {
+        ""
+    };
+    say!(
+        "\n{BOLD}{name}{BOLD:#} ({role}{shadow}, {}): {state}",
+        describe_source(&asked.origin.source)
+    )?;
+    if let Some(digest) = asked.digest() {
+        say!("{DIM}sha256 {digest}{DIM:#}")?;
+    }
+    list_abilities(
+        if asked.is_new {
+            "It can"
+        } else {
+            "It can now also"
+        },
+        &asked.more,
+    )?;
+    asked
+        .problem
+        .iter()
+        .try_for_each(|problem| say!("{YELLOW}It cannot run yet:{YELLOW:#} {}", plain(problem)))
+}

@@ -1,0 +1,128 @@
+//! From flags and config to running mods, the same way for every command.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use clap::Args;
+use modhost_engine::{Runtime, Screen, Services, Session};
+use modhost_journal::{Journal, JournalLog};
+use modhost_policy::{Home, Project, Request, Role, Scope, Setup};
+
+use crate::{Result, bundled, download, terminal};
+
+/// The administrator's folder. Nothing that a user sets can move it.
+const MANAGED: &str = "/etc/modhost";
+
+/// The flags that choose which mods run.
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Mods")]
+pub struct ModFlags {
+    /// Also run the mod in this folder or packed file (repeatable)
+    #[arg(long, global = true, value_name = "DIR")]
+    pub plugin_dir: Vec<PathBuf>,
+    /// Take this project's config as it is, for this run only (for CI)
+    #[arg(long, global = true)]
+    pub trust: bool,
+}
+
+impl ModFlags {
+    /// What decides which mods run in `cwd`.
+    pub fn request(&self, cwd: &Path) -> Result<Request> {
+        Ok(Request {
+            bundled: bundled::mods(),
+            plugin_dirs: self.plugin_dir.clone(),
+            trust: self.trust,
+            ..Request::new(
+                Scope::new(Project::discover(cwd), Home::from_env()?),
+                MANAGED,
+            )
+        })
+    }
+
+    /// As [`Self::request`], in this process's folder.
+    pub fn request_here(&self) -> Result<Request> {
+        self.request(&current_dir()?)
+    }
+}
+
+pub fn current_dir() -> Result<PathBuf> {
+    Ok(std::env::current_dir()
+        .map_err(|error| format!("cannot tell the current folder: {error}"))?)
+}
+
+/// Reads the configs, and fetches the pinned mods that are not here yet. One that cannot be
+/// fetched stays unavailable, with a notice.
+pub async fn resolve(request: &Request) -> Result<Setup> {
+    let setup = Setup::resolve(request)?;
+    if setup.downloads.is_empty() {
+        return Ok(setup);
+    }
+    let failures = download::keep_all(&setup.downloads, request.scope.home()).await;
+    let mut setup = Setup::resolve(request)?;
+    setup.notices.extend(failures);
+    Ok(setup)
+}
+
+/// What a front end wants of the mods.
+pub struct Launch<'a> {
+    /// The front end's name.
+    pub agent: &'a str,
+    pub session_id: &'a str,
+    pub cwd: &'a Path,
+    pub screen: Arc<dyn Screen>,
+    /// Whether no tool will run, so that only guards are needed and costs are no agent's.
+    pub dry_run: bool,
+}
+
+/// Mods that are running, with their journal.
+pub struct Launched {
+    pub runtime: Arc<Runtime>,
+    log: Arc<JournalLog>,
+}
+
+impl Launch<'_> {
+    pub async fn start(self, setup: &Setup) -> Launched {
+        let session = Session::new(self.agent, self.session_id, self.cwd, setup.scope.clone());
+        let journal = Journal::of(setup.scope.home());
+        let log = journal.log(&session);
+        let log = Arc::new(if self.dry_run {
+            log.without_costs()
+        } else {
+            log
+        });
+        let services = Services {
+            screen: self.screen,
+            store: Arc::new(journal.store(&session)),
+            log: log.clone(),
+            ..Services::default()
+        };
+        let mut entries = setup.entries();
+        entries.retain(|entry| !self.dry_run || entry.role() == Role::Guard);
+        let runtime = Arc::new(Runtime::load(session, services, entries).await);
+        Launched { runtime, log }
+    }
+}
+
+impl Launched {
+    /// Writes the rest of the journal. A failure there is told, and changes no outcome.
+    pub fn close(self) {
+        if let Err(error) = self.log.close() {
+            terminal::warn(error);
+        }
+    }
+}
+
+/// Runs a short command on one thread, which starts sooner than a pool.
+pub fn block_on<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    // As a task, it hands over to a mod's task without a trip through the I/O driver.
+    let outcome = runtime.block_on(runtime.spawn(work));
+    runtime.shutdown_background();
+    outcome?
+}

@@ -1,0 +1,108 @@
+//! Talking to the person from a command that prints lines.
+
+use std::{
+    error::Error,
+    fmt::Display,
+    io::{self, IsTerminal, Write},
+};
+
+use clap::builder::styling::{AnsiColor, Style};
+use modhost_engine::{Notice, Screen, Show};
+use modhost_policy::Ability;
+use modhost_protocol::Plain;
+
+use crate::Result;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub const GREEN: Style = AnsiColor::Green.on_default().bold();
+
+/// Prints a line, in colour only on a terminal. Unlike `println!`, it gives a closed pipe as an error.
+macro_rules! say {
+    ($($format:tt)*) => {
+        std::io::Write::write_fmt(&mut anstream::stdout(), format_args!("{}\n", format_args!($($format)*)))
+    };
+}
+pub(crate) use say;
+
+/// Text from anywhere, made safe to print.
+pub fn plain(text: impl Display) -> Plain {
+    Plain::new(&text.to_string())
+}
+
+/// The one reporter of errors. A reader that has gone, as `head` does, is not worth a word.
+pub fn report(error: &(dyn Error + 'static)) {
+    if error
+        .downcast_ref::<io::Error>()
+        .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
+    {
+        tell(RED, "error:", error);
+    }
+}
+
+pub fn warn(text: impl Display) {
+    tell(YELLOW, "warning:", text);
+}
+
+fn tell(style: Style, label: &str, text: impl Display) {
+    // With standard error closed there is nowhere left to complain.
+    writeln!(
+        anstream::stderr(),
+        "{style}{label}{style:#} {}",
+        plain(text)
+    )
+    .ok();
+}
+
+/// Lists what a mod can do, after a heading such as "It can".
+pub fn list_abilities(heading: &str, abilities: &[Ability]) -> io::Result<()> {
+    if !abilities.is_empty() {
+        say!("{heading}:")?;
+    }
+    for ability in abilities {
+        let style = if ability.full_access {
+            RED
+        } else {
+            Style::new()
+        };
+        say!("  - {style}{ability}{style:#}")?;
+    }
+    Ok(())
+}
+
+/// Asks a question whose safe answer is no. The end of input is a no, and so keys typed before the
+/// question count for nothing.
+pub fn confirm(question: &str) -> Result<bool> {
+    let stdin = io::stdin();
+    if stdin.is_terminal() {
+        rustix::termios::tcflush(&stdin, rustix::termios::QueueSelector::IFlush)?;
+    }
+    let mut stdout = anstream::stdout();
+    write!(stdout, "{BOLD}{question}{BOLD:#} [y/N] ")?;
+    stdout.flush()?;
+    let mut answer = String::new();
+    if stdin.read_line(&mut answer)? == 0 || !stdin.is_terminal() {
+        writeln!(stdout)?;
+    }
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// A screen that puts notices and toasts on standard error, and has no one to ask.
+pub struct StandardError;
+
+impl Screen for StandardError {
+    fn show(&self, mod_name: &str, item: Show) {
+        if matches!(
+            item,
+            Show::Toast(_) | Show::Notification { .. } | Show::Band(Some(_))
+        ) {
+            tell(BOLD, &format!("{mod_name}:"), item);
+        }
+    }
+
+    fn notice(&self, mod_name: &str, notice: Notice) {
+        warn(format_args!("{mod_name} {notice}"));
+    }
+}

@@ -1,5 +1,9 @@
 //! What the tests share.
 
+mod binary;
+mod clients;
+mod git;
+mod model;
 mod puppet;
 mod recorder;
 mod scratch;
@@ -9,6 +13,8 @@ mod wasm;
 
 use std::time::{Duration, Instant};
 
+pub use binary::{Ran, Run};
+pub use model::Model;
 pub use puppet::Puppet;
 pub use recorder::Recorder;
 pub use scratch::Scratch;

@@ -5,7 +5,7 @@ use std::{path::Path, sync::LazyLock};
 use modhost_policy::{Entry, Manifest, ModSpec, Mode, Wasm};
 use serde_json::Value;
 
-use super::test_mod;
+use super::{Scratch, test_mod};
 
 static WASM: LazyLock<Wasm> = LazyLock::new(|| Wasm::new(test_mod("puppet")));
 
@@ -70,11 +70,24 @@ impl Puppet {
         self
     }
 
+    /// With other bytes that do the same: an empty custom section is added.
+    pub fn rebuilt(mut self) -> Self {
+        self.wasm = Wasm::new([self.wasm.bytes(), &[0, 2, 1, b'x']].concat());
+        self
+    }
+
     /// With the second half of its wasm lost.
     pub fn damaged(mut self) -> Self {
         let bytes = self.wasm.bytes();
         self.wasm = Wasm::new(bytes[..bytes.len() / 2].to_vec());
         self
+    }
+
+    /// Writes it as a built mod's folder, by a path from the project.
+    pub fn save(&self, scratch: &Scratch, folder: &str) -> String {
+        scratch.write(format!("{folder}/mod.toml"), self.manifest());
+        scratch.write(format!("{folder}/mod.wasm"), self.wasm.bytes());
+        folder.to_owned()
     }
 
     fn manifest(&self) -> String {

@@ -66,6 +66,11 @@ impl Scratch {
         path
     }
 
+    /// Writes the user's config.
+    pub fn configure(&self, config: &str) -> PathBuf {
+        self.write(self.modhost_home.join("config.toml"), config)
+    }
+
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         fs::read_to_string(self.project.join(path)).unwrap()
     }

@@ -1,0 +1,56 @@
+.PHONY: demo test test-real lint bench wasm-target real-programs
+
+# Always the whole workspace: with fewer packages cargo picks other features, and builds wasmtime again.
+CARGO_FLAGS = --workspace --locked
+WASM_PACKAGES = $(addprefix --package ,modhost-sdk $(notdir $(wildcard mods/* tests/mods/*)))
+
+# What test-real and bench run. A Debian package is named with a file that shows it is there.
+DEBIAN_PACKAGES = iproute2:/usr/bin/ip npm:/usr/bin/npm openssl:/usr/bin/openssl
+NODE_PACKAGES = @anthropic-ai/claude-code@2.1.358
+
+# Runs a command with no network but loopback.
+IS_ROOT = $(filter 0,$(shell id -u))
+OFFLINE = unshare --net $(if $(IS_ROOT),,--map-current-user --keep-caps) sh -c 'ip link set lo up && exec "$$@"' sh
+
+demo: wasm-target
+	cargo build $(CARGO_FLAGS) --all-targets
+	@home=$$(mktemp -d); trap 'rm -rf "$$home"' EXIT; \
+	for command in \
+		'docker image prune -f' \
+		'ssh vps "cd /opt/shop && docker compose down -v"' \
+		'git commit -m "APP-4 Forbid docker compose down -v"' \
+		'git push --force origin main'; \
+	do \
+		printf "\n$$ modhost check '%s'\n" "$$command"; \
+		env -i HOME="$$home" PATH="$$PATH" TERM="$$TERM" target/debug/modhost check "$$command"; \
+		[ $$? -le 1 ] || exit 1; \
+	done
+
+test: wasm-target
+	cargo test $(CARGO_FLAGS) -- --skip real::
+
+test-real: wasm-target real-programs
+	cargo test $(CARGO_FLAGS) --test e2e --no-run
+	$(OFFLINE) cargo test $(CARGO_FLAGS) --test e2e -- real::
+
+lint: wasm-target
+	cargo fmt --all --check
+	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
+	cargo clippy --locked $(WASM_PACKAGES) --target wasm32-wasip2 -- --deny warnings
+
+bench: wasm-target real-programs
+	cargo bench $(CARGO_FLAGS) --bench speed --no-run
+	$(OFFLINE) cargo bench $(CARGO_FLAGS) --bench speed -- $(ONLY)
+
+wasm-target:
+	@rustup target list --installed | grep -qx wasm32-wasip2 || rustup target add wasm32-wasip2
+
+real-programs:
+	@missing=; for package in $(DEBIAN_PACKAGES); do \
+		file=$${package#*:}; ls $$file >/dev/null 2>&1 || command -v $${file##*/} >/dev/null || missing="$$missing $${package%%:*}"; \
+	done; \
+	if [ -n "$$missing" ]; then \
+		$(if $(IS_ROOT),,sudo) sh -c "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends$$missing"; \
+	fi
+	@mkdir -p target/real && echo '$(NODE_PACKAGES)' | cmp -s - target/real/installed || { \
+		npm install --prefix target/real --no-audit --no-fund $(NODE_PACKAGES) && echo '$(NODE_PACKAGES)' > target/real/installed; }

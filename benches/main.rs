@@ -1,0 +1,32 @@
+//! `make bench`: each speed goal, beside its peer or its floor. `make bench ONLY=chain` picks by name.
+#![allow(
+    clippy::unwrap_used,
+    reason = "a benchmark that cannot run should stop"
+)]
+
+mod chain;
+mod check;
+mod measure;
+#[path = "../tests/support/mod.rs"]
+#[expect(unused, reason = "the tests use the rest")]
+mod support;
+
+use futures::{FutureExt, future::BoxFuture};
+
+#[tokio::main]
+async fn main() {
+    let benchmarks: Vec<(&str, BoxFuture<()>)> = vec![
+        ("chain", chain::run().boxed()),
+        ("check", check::run().boxed()),
+    ];
+    let only: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    for (name, benchmark) in benchmarks {
+        if only.is_empty() || only.iter().any(|wanted| name.contains(wanted)) {
+            println!("\n{name}");
+            tokio::spawn(benchmark).await.unwrap();
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The mods inside the binary, where a scripted world would not do.
+
+mod vps_guard;

@@ -1,0 +1,5 @@
+//! Tests that need other people's programs. `make test-real` installs those, and runs these tests
+//! with no network but loopback.
+
+mod claude_code;
+mod https;

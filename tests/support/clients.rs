@@ -1,0 +1,41 @@
+//! Other people's agent clients, which `make test-real` installs.
+
+use std::{path::Path, process::Command};
+
+use super::Scratch;
+
+impl Scratch {
+    /// One of the installed programs. It starts only where there is no network but loopback.
+    pub fn client(&self, name: &str) -> Command {
+        let interfaces = std::fs::read_to_string("/proc/net/route").unwrap();
+        assert!(
+            interfaces.lines().count() <= 1,
+            "{name} may run only with no network: use `make test-real`"
+        );
+        let program = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("../../target/real/node_modules/.bin")
+            .join(name);
+        assert!(
+            program.exists(),
+            "{name} is not installed: use `make test-real`"
+        );
+        self.program(program)
+    }
+
+    /// Claude Code, with a dummy key for the scripted model at `url`.
+    pub fn claude(&self, url: &str) -> Command {
+        let mut claude = self.client("claude");
+        claude
+            .env("ANTHROPIC_BASE_URL", url)
+            .env("ANTHROPIC_API_KEY", "sk-ant-dummy")
+            .env("SHELL", "/bin/bash");
+        for quiet in [
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+            "DISABLE_AUTOUPDATER",
+            "DISABLE_TELEMETRY",
+        ] {
+            claude.env(quiet, "1");
+        }
+        claude
+    }
+}

@@ -1,9 +1,14 @@
 //! Values that outlive a reload.
 
+use std::hash::{BuildHasher, RandomState};
+
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use crate::wit::store::Shelf;
-use crate::{Error, Host, Result, wit::store};
+use crate::{
+    Error, Host, Result,
+    wit::{clock, store},
+};
 
 impl Host {
     /// The mod's values on one shelf.
@@ -47,6 +52,7 @@ impl Store {
         key: &str,
         mut change: impl FnMut(Option<T>) -> T,
     ) -> Result<T> {
+        let mut longest_pause = 1;
         loop {
             let before = self.json(key).await?;
             let value = change(parse(before.as_deref())?);
@@ -55,6 +61,9 @@ impl Store {
             if written.map_err(Error::from_host)? {
                 return Ok(value);
             }
+            // Writers that all try again at once would mostly fail again.
+            longest_pause = (longest_pause * 2).min(64);
+            clock::sleep(RandomState::new().hash_one(()) % longest_pause).await;
         }
     }
 

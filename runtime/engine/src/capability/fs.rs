@@ -10,7 +10,7 @@ impl fs::Host for Instance {}
 impl<T> fs::HostWithStore<T> for Imports {
     async fn read(store: &Accessor<T, Self>, path: String) -> Result<Vec<u8>, HostError> {
         let gate = open_gate(store)?;
-        let file = gate.spec.grants.read(&path, &gate.session.scope)?;
+        let file = gate.spec.grants.read(&path, &gate.session.protected())?;
         let reading = gate
             .services
             .world
@@ -24,7 +24,7 @@ impl<T> fs::HostWithStore<T> for Imports {
         contents: Vec<u8>,
     ) -> Result<(), HostError> {
         let gate = open_gate(store)?;
-        let file = gate.spec.grants.write(&path, &gate.session.scope)?;
+        let file = gate.spec.grants.write(&path, &gate.session.protected())?;
         gate.fits(&path, contents.len())?;
         if gate.shadows(|| format!("written {path}")) {
             return Ok(());
@@ -35,7 +35,7 @@ impl<T> fs::HostWithStore<T> for Imports {
 
     async fn list(store: &Accessor<T, Self>, path: String) -> Result<Vec<FolderEntry>, HostError> {
         let gate = open_gate(store)?;
-        let (grants, scope) = (&gate.spec.grants, &gate.session.scope);
+        let (grants, scope) = (&gate.spec.grants, &gate.session.protected());
         let folder = grants.list(&path, scope)?;
         let full = folder.full();
         let mut entries = gate

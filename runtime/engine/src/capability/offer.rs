@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Passed;
 use crate::{
-    HostError, Mod,
+    HostError, Mod, Record,
     fault::{Fault, MESSAGE_LIMIT, clip},
     wit::hooks::Decision,
 };
@@ -81,7 +81,13 @@ impl<Detail> Offer<Detail> {
             Ok(Decision::Answer(json)) => serde_json::from_str(&json).ok(),
             Ok(_) => None,
             Err(Fault::Failed(error)) => return Err(Plain::new(&error).into()),
-            Err(fault) => return Err(Plain::new(&format!("{} {fault}", owner.name())).into()),
+            Err(fault) => {
+                let fault = Plain::new(&fault.to_string());
+                if let Some(sandbox) = owner.sandbox() {
+                    sandbox.gate.record(Record::Fault(&fault));
+                }
+                return Err(format!("{} {fault}", owner.name()));
+            }
         };
         answer.ok_or_else(|| format!("{} did not answer with text", owner.name()))
     }

@@ -17,10 +17,10 @@ impl<T> process::HostWithStore<T> for Imports {
             timeout_ms,
         } = program;
         let gate = open_gate(store)?;
-        let program = gate
-            .spec
-            .grants
-            .program(argv, folder.as_deref(), &gate.session.scope)?;
+        let program =
+            gate.spec
+                .grants
+                .program(argv, folder.as_deref(), &gate.session.protected())?;
         gate.fits("the program's input", stdin.len())?;
         // A guard runs programs to reach its verdict; an observer may run them to change things.
         if gate.spec.manifest.role == Role::Observer {

@@ -192,7 +192,7 @@ impl<'a, E: Event> Chain<'a, E> {
     fn protect_modhost(&mut self) {
         let call = (&self.event.value as &dyn Any).downcast_ref::<ToolCall>();
         if let Some(reason) =
-            call.and_then(|call| modhost_policy::needs_person(call, &self.session.scope))
+            call.and_then(|call| modhost_policy::needs_person(call, &self.session.protected()))
         {
             let question = Objection {
                 by: Objection::HOST.to_owned(),

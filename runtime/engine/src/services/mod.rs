@@ -8,6 +8,7 @@ use std::{path::PathBuf, sync::Arc};
 
 pub use log::{Action, Decision, Log, Record};
 use modhost_policy::Scope;
+use parking_lot::RwLock;
 pub use screen::{Band, Color, Notice, Question, Screen, Show, Span, Tone};
 pub use store::{Key, MemoryStore, Shelf, Store};
 
@@ -22,8 +23,9 @@ pub struct Session {
     pub id: String,
     /// The folder in which the session began.
     pub cwd: PathBuf,
-    /// The project and the user's files, against which grants are judged.
+    /// The project and the user's files, as the session began with them.
     pub scope: Scope,
+    protected: Arc<RwLock<Scope>>,
 }
 
 impl Session {
@@ -33,8 +35,19 @@ impl Session {
             agent: agent.to_owned(),
             id: id.to_owned(),
             cwd: cwd.into(),
+            protected: Arc::new(RwLock::new(scope.clone())),
             scope,
         }
+    }
+
+    /// The scope against which paths are judged now.
+    pub fn protected(&self) -> Scope {
+        self.protected.read().clone()
+    }
+
+    /// Makes this the scope against which paths are judged, as when other mods have been loaded.
+    pub fn protect(&self, scope: Scope) {
+        *self.protected.write() = scope;
     }
 }
 

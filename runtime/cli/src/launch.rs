@@ -1,11 +1,13 @@
 //! From flags and config to running mods, the same way for every command.
 
 use std::{
+    io::IsTerminal,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use clap::Args;
+use modhost_devkit::{Crate, Output};
 use modhost_engine::{Runtime, Screen, Services, Session};
 use modhost_journal::{Journal, JournalLog};
 use modhost_policy::{Home, Project, Request, Role, Scope, Setup};
@@ -52,9 +54,39 @@ pub fn current_dir() -> Result<PathBuf> {
         .map_err(|error| format!("cannot tell the current folder: {error}"))?)
 }
 
-/// Reads the configs, and fetches the pinned mods that are not here yet. One that cannot be
-/// fetched stays unavailable, with a notice.
+/// As [`resolve_as_built`], having built the stale source that a person chose. A mod that does not
+/// build stays as it was, with a notice.
 pub async fn resolve(request: &Request) -> Result<Setup> {
+    let mut setup = resolve_as_built(request).await?;
+    let (mut was_stale, mut failures) = (false, Vec::new());
+    for source in Crate::chosen(&setup) {
+        match source.refresh(build_output()).await {
+            Ok(built) => was_stale |= built,
+            Err(error) => failures.push(format!("{}: {error}", source.folder().display())),
+        }
+    }
+    if was_stale {
+        setup = resolve_as_built(request).await?;
+    }
+    setup.notices.extend(
+        failures
+            .iter()
+            .map(|failure| terminal::plain(failure).into()),
+    );
+    Ok(setup)
+}
+
+/// cargo's progress is for a person, and not for a program that reads this one's errors.
+pub fn build_output() -> Output {
+    match std::io::stderr().is_terminal() {
+        true => Output::Shown,
+        false => Output::Kept,
+    }
+}
+
+/// Reads the configs, and fetches the pinned mods that are not here yet. One that cannot be
+/// fetched stays unavailable, with a notice. This is the one for a `Reloader`, which does its own building.
+pub async fn resolve_as_built(request: &Request) -> Result<Setup> {
     let setup = Setup::resolve(request)?;
     if setup.downloads.is_empty() {
         return Ok(setup);

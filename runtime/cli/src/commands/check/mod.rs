@@ -6,7 +6,7 @@ mod question;
 
 use std::{process::ExitCode, sync::Arc};
 
-use answer::Answer;
+pub use answer::Answer;
 use clap::Args;
 use modhost_protocol::SessionStart;
 

@@ -1,9 +1,14 @@
 //! `modhost plugin …`: writing, sharing and managing mods.
 
 mod add;
+mod build;
+mod dev;
 mod list;
+mod new;
 mod pack;
 mod switch;
+mod test;
+mod validate;
 
 use clap::Subcommand;
 use modhost_policy::Source;
@@ -13,6 +18,16 @@ use crate::{Result, launch::ModFlags, terminal::plain};
 
 #[derive(Subcommand)]
 pub enum Plugin {
+    /// Make a small mod that works, with tests
+    New(new::New),
+    /// Build a mod's source into its mod.wasm
+    Build(build::Build),
+    /// Run a mod's cases, in a scripted world
+    Test(test::Test),
+    /// Check a mod before it is loaded, and say what it does
+    Validate(validate::Validate),
+    /// Reload and test a mod on each save, and try commands on it
+    Dev(dev::Dev),
     /// Make one .wasm file of a mod, with its manifest inside
     Pack(pack::Pack),
     /// Show what a mod can do, and add it to your config if you agree
@@ -30,6 +45,11 @@ pub enum Plugin {
 impl Plugin {
     pub fn run(self, flags: ModFlags) -> Result {
         match self {
+            Self::New(new) => new.run(),
+            Self::Build(build) => build.run(),
+            Self::Test(test) => test.run(),
+            Self::Validate(validate) => validate.run(),
+            Self::Dev(dev) => dev.run(flags),
             Self::Pack(pack) => pack.run(),
             Self::Add(add) => add.run(&flags),
             Self::List(list) => list.run(&flags),

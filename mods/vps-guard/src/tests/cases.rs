@@ -1,64 +1,48 @@
 //! The rules that go by a line's text.
 
+use std::collections::BTreeMap;
+
+use modhost_policy::TomlFile;
 use modhost_sdk::shell::Dialect;
 use serde::Deserialize;
 
 use super::World;
 
 #[derive(Deserialize)]
-struct Case {
-    tool: String,
-    command: String,
-    expect: String,
-    rule: String,
+struct Cases {
+    #[serde(default)]
+    deny: BTreeMap<String, Vec<Row>>,
 }
 
-impl Case {
-    fn all() -> impl Iterator<Item = Case> {
-        let files = [
-            include_str!("../../tests/shell.jsonl"),
-            include_str!("../../tests/more-shell.jsonl"),
-        ];
-        files
-            .into_iter()
-            .flat_map(str::lines)
-            .map(|line| serde_json::from_str(line).unwrap())
-    }
-
-    fn dialect(&self) -> Dialect {
-        if self.tool == "Bash" {
-            Dialect::Bash
-        } else {
-            Dialect::PowerShell
-        }
-    }
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Row {
+    Bash(String),
+    PowerShell { powershell: String },
 }
 
-#[test]
-fn each_labelled_case_is_judged_as_labelled() {
-    let world = World::new("");
-    let mut wrong = Vec::new();
-    for case in Case::all() {
-        let refusal = world.judge(&case.command, case.dialect()).unwrap();
-        if refusal.as_ref().map(|refusal| &refusal.rule)
-            != (case.expect == "deny").then_some(&case.rule)
-        {
-            wrong.push(format!(
-                "{}\n  should {} ({}), gave {refusal:?}",
-                case.command, case.expect, case.rule
-            ));
-        }
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+/// Each row that `plugin test` expects to be refused.
+fn refused_rows() -> impl Iterator<Item = Row> {
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests")).unwrap();
+    let cases = files.map(|file| {
+        TomlFile::read(&file.unwrap().path())
+            .unwrap()
+            .parse::<Cases>()
+            .unwrap()
+    });
+    cases.flat_map(|cases| cases.deny.into_values()).flatten()
 }
 
 #[test]
 fn each_command_that_a_reason_suggests_is_allowed() {
     let world = World::new("");
     let mut suggested = std::collections::BTreeSet::new();
-    for refusal in
-        Case::all().filter_map(|case| world.judge(&case.command, case.dialect()).unwrap())
-    {
+    for row in refused_rows() {
+        let refusal = match row {
+            Row::Bash(line) => world.judge(&line, Dialect::Bash),
+            Row::PowerShell { powershell } => world.judge(&powershell, Dialect::PowerShell),
+        };
+        let refusal = refusal.unwrap().unwrap();
         suggested.extend(
             refusal
                 .reason

@@ -1,11 +1,13 @@
 //! Every end-to-end test, in one binary because linking wasmtime is slow.
 //!
-//! `engine` drives the library with real mods, `cli` the binary, and `bundled` the mods inside it.
+//! `engine` drives the library with real mods, `cli` the binary, `devkit` an author's loop, and
+//! `bundled` the mods inside the binary.
 //! `real` needs other people's programs, which `make test-real` installs.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod bundled;
 mod cli;
+mod devkit;
 mod engine;
 mod real;
 mod support;

@@ -69,4 +69,6 @@ pub use wit::{
     process::Exit,
     types::{Error as HostError, ErrorKind},
 };
-pub use world::{Fetch, RealWorld, ShutWorld, World, tls_config};
+pub use world::{
+    Fetch, RealWorld, ShutWorld, World, http_body, http_client, http_error, tls_config,
+};

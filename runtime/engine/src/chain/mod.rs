@@ -7,7 +7,7 @@ mod payload;
 mod ruling;
 mod steps;
 
-use std::{any::Any, mem, sync::Arc, time::Duration};
+use std::{any::Any, mem, ops::Range, sync::Arc, time::Duration};
 
 use modhost_policy::Limits;
 use modhost_protocol::{Control, Event, Objection, Refusal, ToolCall};
@@ -63,7 +63,7 @@ impl<'a, E: Event> Chain<'a, E> {
     }
 
     pub async fn run(mut self, steps: &impl Steps<E>) -> Dispatched<E> {
-        let mut end = match self.descend().await {
+        let mut end = match self.descend(steps).await {
             Some(end) => end,
             None => self.finish(steps).await,
         };
@@ -77,9 +77,23 @@ impl<'a, E: Event> Chain<'a, E> {
         }
     }
 
+    /// Observers, then the front end, then guards.
+    async fn descend(&mut self, steps: &impl Steps<E>) -> Option<End<E>> {
+        let observers = self.mods.partition_point(|loaded| loaded.depth() == 0);
+        if let Some(end) = self.visit(0..observers).await {
+            return Some(end);
+        }
+        match steps.admit(&self.event.value).await {
+            Ok(Some(rewritten)) => self.event = Payload::new(rewritten),
+            Ok(None) => {}
+            Err(objection) => return Some(self.refuse(objection)),
+        }
+        self.visit(observers..self.mods.len()).await
+    }
+
     /// Gives the event to each hook that it matches, unless one of them ends it.
-    async fn descend(&mut self) -> Option<End<E>> {
-        for (depth, loaded) in self.mods.iter().enumerate() {
+    async fn visit(&mut self, depths: Range<usize>) -> Option<End<E>> {
+        for (depth, loaded) in depths.clone().zip(&self.mods[depths]) {
             for hook in loaded.hooks() {
                 if !hook.matches(&self.event) {
                     continue;
@@ -166,20 +180,21 @@ impl<'a, E: Event> Chain<'a, E> {
     /// The bottom of the chain: the person, if needed, and then the front end's step.
     async fn finish(&mut self, steps: &impl Steps<E>) -> End<E> {
         self.protect_modhost();
+        let mut is_permitted = false;
         loop {
             if let Some(end) = self.hear_early_leavers() {
                 return end;
             }
-            let mut questions = mem::take(&mut self.questions);
-            if questions.is_empty() {
+            let questions = mem::take(&mut self.questions);
+            let was_asked = !questions.is_empty();
+            if is_permitted && !was_asked {
                 break;
             }
-            if !steps.approve(&self.event.value, &questions).await {
-                let mut declined = questions.swap_remove(0);
-                declined
-                    .reason
-                    .push_str(" That needs a person's approval, which was not given.");
-                return Err(declined.into());
+            match steps.permit(&self.event.value, questions).await {
+                Ok(()) => is_permitted = true,
+                // The questions are on record already.
+                Err(objection) if was_asked => return Err(objection.into()),
+                Err(objection) => return self.refuse(objection),
             }
         }
         self.ran = true;

@@ -9,6 +9,34 @@ use super::Payload;
 /// What happens to an event beneath the mods. A closure from [`Cleared`] to a future of the
 /// result is a `Steps` with no one to ask.
 pub trait Steps<E: Event>: Sync {
+    /// Sees the event after the observers and before the guards. It may refuse it, or give the
+    /// event that goes on in its place.
+    fn admit(&self, _event: &E) -> impl Future<Output = Result<Option<E>, Objection>> + Send {
+        async { Ok(None) }
+    }
+
+    /// The last word, on the event as it would run. No mod can lift a refusal from here.
+    ///
+    /// `questions` are the guards' and modhost's own, and only a person may answer them. It is
+    /// called once, and again only if a guard has a new question meanwhile.
+    fn permit(
+        &self,
+        event: &E,
+        mut questions: Vec<Objection>,
+    ) -> impl Future<Output = Result<(), Objection>> + Send {
+        async move {
+            if questions.is_empty() || self.approve(event, &questions).await {
+                return Ok(());
+            }
+            let mut declined = questions.swap_remove(0);
+            declined
+                .reason
+                .push_str(" That needs a person's approval, which was not given.");
+            Err(declined)
+        }
+    }
+
+    /// All of [`permit`](Self::permit) for a front end with no rules of its own.
     /// Asks a person whether the event may go on although guards have questions about it.
     /// Only a person may answer; with no one to ask, the answer is no.
     fn approve(&self, _event: &E, _questions: &[Objection]) -> impl Future<Output = bool> + Send {

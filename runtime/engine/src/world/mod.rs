@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use async_trait::async_trait;
 use modhost_policy::{GrantedPath, GrantedProgram, GrantedUrl, GrantedVariable};
-pub use network::tls_config;
+pub use network::{http_body, http_client, http_error, tls_config};
 
 use crate::{ErrorKind, Exit, FolderEntry, HostError, Response};
 

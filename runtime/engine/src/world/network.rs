@@ -8,10 +8,10 @@ use std::{
 };
 
 use modhost_policy::GrantedUrl;
-use reqwest::{Client, Method, redirect::Policy};
+use reqwest::{Client, ClientBuilder, Method, redirect::Policy};
 use rustls::ClientConfig;
 use rustls_platform_verifier::BuilderVerifierExt;
-use url::Host;
+use url::{Host, Url};
 
 use crate::{ErrorKind, Fetch, HostError, Response};
 
@@ -37,14 +37,7 @@ pub(super) async fn fetch(fetch: &Fetch, limit: usize) -> Result<Response, HostE
     if !fetch.body.is_empty() {
         request = request.body(fetch.body.clone());
     }
-    let mut response = request.send().await.map_err(describe)?;
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(describe)? {
-        if body.len() + chunk.len() > limit {
-            return Err(HostError::too_large("the response", limit));
-        }
-        body.extend_from_slice(&chunk);
-    }
+    let response = request.send().await.map_err(http_error)?;
     let headers = response.headers().iter();
     let headers = headers.map(|(name, value)| {
         (
@@ -55,14 +48,27 @@ pub(super) async fn fetch(fetch: &Fetch, limit: usize) -> Result<Response, HostE
     Ok(Response {
         status: response.status().as_u16(),
         headers: headers.collect(),
-        body,
+        body: http_body(response, limit).await?,
     })
 }
 
-/// A client that can reach only this URL's admitted addresses. A proxy would resolve the name
-/// itself, out of the grant's sight, so none is used.
-async fn client_for(granted: &GrantedUrl) -> Result<Client, HostError> {
-    let url = granted.url();
+/// A response's body, unless it has more than `limit` bytes.
+pub async fn http_body(
+    mut response: reqwest::Response,
+    limit: usize,
+) -> Result<Vec<u8>, HostError> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(http_error)? {
+        if body.len() + chunk.len() > limit {
+            return Err(HostError::too_large("the response", limit));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}
+
+/// The start of a client for URLs with this one's scheme. It follows no redirect.
+pub fn http_client(url: &Url) -> Result<ClientBuilder, HostError> {
     let tls = match url.scheme() {
         "https" => tls_config(),
         // Plain HTTP must work on a machine that has no certificates.
@@ -72,11 +78,17 @@ async fn client_for(granted: &GrantedUrl) -> Result<Client, HostError> {
         }),
     };
     let tls = tls.map_err(|error| HostError::new(ErrorKind::Tls, error.to_string()))?;
-    let mut builder = Client::builder()
+    Ok(Client::builder()
         .tls_backend_preconfigured(tls)
         .redirect(Policy::none())
-        .no_proxy()
-        .user_agent(concat!("modhost/", env!("CARGO_PKG_VERSION")));
+        .user_agent(concat!("modhost/", env!("CARGO_PKG_VERSION"))))
+}
+
+/// A client that can reach only this URL's admitted addresses. A proxy would resolve the name
+/// itself, out of the grant's sight, so none is used.
+async fn client_for(granted: &GrantedUrl) -> Result<Client, HostError> {
+    let url = granted.url();
+    let mut builder = http_client(url)?.no_proxy();
     match url.host() {
         Some(Host::Domain(name)) => {
             builder = builder.resolve_to_addrs(name, &resolve(name, granted).await?)
@@ -85,7 +97,7 @@ async fn client_for(granted: &GrantedUrl) -> Result<Client, HostError> {
         Some(Host::Ipv6(address)) => granted.admits(address.into())?,
         None => return Err(HostError::invalid("the URL has no host")),
     }
-    builder.build().map_err(describe)
+    builder.build().map_err(http_error)
 }
 
 async fn resolve(name: &str, granted: &GrantedUrl) -> Result<Vec<SocketAddr>, HostError> {
@@ -119,7 +131,7 @@ fn tls_builder() -> Result<rustls::ConfigBuilder<ClientConfig, rustls::WantsVeri
 }
 
 /// The innermost cause says the most, and unlike reqwest's own text it holds no URL with a token.
-fn describe(error: reqwest::Error) -> HostError {
+pub fn http_error(error: reqwest::Error) -> HostError {
     let error = error.without_url();
     let mut cause: &(dyn Error + 'static) = &error;
     // `io::Error::source` skips the error that it wraps.

@@ -48,7 +48,7 @@ fn check_owner(path: &Path, metadata: &fs::Metadata) -> io::Result<()> {
 }
 
 /// Reads a regular file of at most `limit` bytes. A pipe or a device would never end.
-pub(crate) fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -92,14 +92,15 @@ fn follow(reached: &mut PathBuf, path: &Path, links: &mut usize) -> io::Result<(
     Ok(())
 }
 
-/// [`resolve`] for places to compare others with, where a loop of links leads nowhere anyway.
-pub(crate) fn real(path: &Path) -> PathBuf {
+/// Where a path leads, whether or not it exists. A loop of links leads nowhere anyway, so it is
+/// taken by its text.
+pub fn real(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     resolve(&path).unwrap_or_else(|_| tidy(&path))
 }
 
 /// An absolute path without `.` and `..`, by its text alone.
-pub(crate) fn tidy(path: &Path) -> PathBuf {
+pub fn tidy(path: &Path) -> PathBuf {
     let mut reached = PathBuf::with_capacity(path.as_os_str().len());
     path.components().for_each(|part| step(&mut reached, part));
     reached

@@ -10,6 +10,7 @@
 //!
 //! This crate knows no WebAssembly runtime. It starts no process, opens no socket and prints nothing.
 
+mod claude;
 mod config;
 mod consent;
 mod disk;
@@ -27,9 +28,12 @@ mod trust;
 mod typed;
 mod wasm;
 
-pub use config::{ConfigFile, as_download_url};
+pub use claude::{Breadth, MCP_FILE, PathRule, SettingsPlace, split_rule};
+pub use config::{Api, ConfigFile, ModelConfig, Provider, as_download_url};
 pub use consent::{Offer, Update};
-pub use disk::{make_private, write_atomically};
+pub use disk::{
+    make_private, read as read_file, real as real_path, tidy as tidy_path, write_atomically,
+};
 pub use grants::{
     Ability, AbilityKind, GrantedPath, GrantedProgram, GrantedUrl, GrantedVariable, Grants,
     Interface, NotGranted, Powers, UiKind,
@@ -38,11 +42,11 @@ pub use home::{Home, NoHome};
 pub use manifest::{Limits, Manifest, Role};
 pub use package::Package;
 pub use project::Project;
-pub use protection::needs_person;
+pub use protection::{Changed, changed_by, needs_person};
 pub use scope::Scope;
 pub use setup::{Bundled, Configured, Request, Setup};
 pub use spec::{Entry, Layer, ModSpec, Mode, Origin, Source, Unavailable};
 pub use store::Download;
-pub use trust::{AskedMod, Review, Standing, decline};
-pub use typed::{FileError, TomlFile, did_you_mean};
+pub use trust::{AskedMod, Review, Standing, TrustedFiles, decline};
+pub use typed::{FileError, TomlFile, did_you_mean, parse_json, read_text};
 pub use wasm::{BadDigest, Digest, Wasm};

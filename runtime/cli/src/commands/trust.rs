@@ -56,7 +56,9 @@ impl Trust {
             return Err(format!("this project has no mod in source form named `{unknown}`").into());
         }
         match Setup::resolve(&request).map(|setup| setup.standing) {
-            Ok(Standing::NoConfig) => return done(&format!("{project} asks for nothing.")),
+            Ok(Standing::NoConfig) if review.is_settled() => {
+                return done(&format!("{project} asks for nothing."));
+            }
             Ok(Standing::Trusted) if review.is_settled() && self.build.is_empty() => {
                 return done(&format!("{project} is trusted, and nothing has changed."));
             }
@@ -98,8 +100,8 @@ fn done(message: &str) -> Result {
     Ok(ExitCode::SUCCESS)
 }
 
-fn show(review: &Review) -> io::Result<()> {
-    for line in review.config_diff() {
+fn show_diff(lines: Vec<String>) -> io::Result<()> {
+    for line in lines {
         let style = match line.chars().next() {
             Some('+') => GREEN,
             Some('-') => RED,
@@ -107,6 +109,17 @@ fn show(review: &Review) -> io::Result<()> {
             _ => Style::new(),
         };
         say!("  {style}{line}{style:#}")?;
+    }
+    Ok(())
+}
+
+fn show(review: &Review) -> io::Result<()> {
+    show_diff(review.config_diff())?;
+    for (file, lines) in review.agent_file_diffs() {
+        say!(
+            "\n{BOLD}{file}{BOLD:#}, for modhost's own agent. Hooks and MCP servers run outside any sandbox:"
+        )?;
+        show_diff(lines)?;
     }
     for asked in &review.mods {
         show_mod(asked)?;

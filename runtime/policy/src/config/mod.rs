@@ -1,6 +1,7 @@
 //! `config.toml`: the mods that one layer names.
 
 mod edit;
+mod models;
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,7 @@ use crate::manifest::{CONFIG_KEYS, check_api, check_name};
 use crate::typed::{Node, Value};
 use crate::{Digest, FileError, Layer, Mode, Scope, Source, TomlFile, disk};
 pub use edit::ConfigFile;
+pub use models::{Api, ModelConfig, Provider};
 
 /// One `[mods.NAME]` table, or several laid over each other.
 #[derive(Debug, Clone)]
@@ -93,7 +95,12 @@ pub(crate) fn parse(
 ) -> Result<Vec<Table>, FileError> {
     let root = file.root()?;
     root.optional("api", check_api)?;
-    root.only(&["api", "mods"])
+    let mut about_models = models::KEYS.iter().filter_map(|key| root.get(key));
+    if let Some(table) = about_models.next().filter(|_| layer == Layer::Project) {
+        let error = table.error("a project cannot say where models are");
+        return Err(error.with_cure("move this table to your own config"));
+    }
+    root.only(&[["api", "mods"], models::KEYS].concat())
         .map_err(|error| match error.cure() {
             Some(cure) if cure.starts_with("did you mean") => error,
             _ => error.with_cure("a mod's settings go in a table such as [mods.vps-guard]"),

@@ -22,6 +22,49 @@ pub(super) enum Change {
     Code(Word),
 }
 
+/// A file that a command is known to change.
+#[derive(Debug)]
+pub struct Changed {
+    /// What names it.
+    pub word: Word,
+    /// Where a relative path starts.
+    pub folder: Folder,
+    /// Whether all that is beneath it changes too.
+    pub is_tree: bool,
+}
+
+/// The files that a command is known to change. A path that it is merely given is not among them.
+pub fn changed_by(command: &Command) -> Vec<Changed> {
+    let changed = |word, folder: &Folder, reach| Changed {
+        word,
+        folder: folder.clone(),
+        is_tree: reach == Reach::Tree,
+    };
+    let (changes, here) = (of(command), &command.folder);
+    // An interpreter's operands are as likely its script.
+    if changes
+        .iter()
+        .any(|change| matches!(change, Change::Code(_)))
+    {
+        return Vec::new();
+    }
+    let mut files = Vec::new();
+    for change in changes {
+        match change {
+            Change::To(_, Reach::Named) | Change::Found | Change::Code(_) => {}
+            Change::To(word, reach) => files.push(changed(word, here, reach)),
+            Change::In(folder, word, reach) => files.push(changed(word, &folder, reach)),
+            Change::Copy { from, to, .. } => {
+                let name = from.text().trim_end_matches('/').rsplit('/').next();
+                let inside = format!("{}/{}", to.text(), name.unwrap_or_default());
+                files.push(changed(inside.as_str().into(), here, Reach::File));
+                files.push(changed(to, here, Reach::File));
+            }
+        }
+    }
+    files
+}
+
 const COPY: Options = Options::gnu(
     "t|target-directory= T|no-target-directory S|suffix= m|mode= l|link s|symbolic-link",
 );

@@ -16,6 +16,7 @@ use modhost_shell::{Access, Command, Dialect, Folder, Link, Word, read_or_guess}
 use crate::Scope;
 use crate::scope::Protected;
 use changes::Change;
+pub use changes::{Changed, changed_by};
 use targets::{Reach, Targets};
 
 /// What `modhost` does only for a person. `enable` and `connect` write its config and its hooks.

@@ -11,16 +11,16 @@ use crate::{Home, Project, disk};
 use deny_rules::DenyRules;
 
 /// An agent whose hooks call modhost.
-struct Agent {
-    folder: &'static str,
+pub(crate) struct Agent {
+    pub folder: &'static str,
     /// The variable that moves the user's folder, and the path from its value to that folder.
     moved_by: (&'static str, &'static str),
-    settings: &'static [&'static str],
+    pub settings: &'static [&'static str],
     credentials: &'static str,
-    managed: &'static str,
+    pub managed: &'static str,
 }
 
-const CLAUDE: Agent = Agent {
+pub(crate) const CLAUDE: Agent = Agent {
     folder: ".claude",
     moved_by: ("CLAUDE_CONFIG_DIR", ""),
     settings: &["settings.json", "settings.local.json"],
@@ -150,12 +150,13 @@ impl Scope {
         &self.places.home
     }
 
-    pub(crate) fn user_folder(&self) -> Option<&Path> {
+    /// What `~` means.
+    pub fn user_folder(&self) -> Option<&Path> {
         self.places.user.as_deref()
     }
 
     /// A typed path made absolute: `~` is the user's folder, and a relative one starts at `from`.
-    pub(crate) fn absolute(&self, path: &str, from: &Path) -> PathBuf {
+    pub fn absolute(&self, path: &str, from: &Path) -> PathBuf {
         match (Path::new(path).strip_prefix("~"), self.user_folder()) {
             (Ok(rest), Some(user)) => user.join(rest),
             _ => from.join(path),
@@ -203,6 +204,11 @@ impl Scope {
         place.map(|(_, kind)| *kind).or_else(by_name)
     }
 
+    /// modhost's own files, agents' hook settings and the loaded mods. They need not exist.
+    pub fn protected_paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.protected().iter().map(|(path, _)| path.clone())
+    }
+
     /// The protected places, each as it is named and as it resolves. They need not exist.
     pub(crate) fn protected(&self) -> &[(PathBuf, Protected)] {
         self.protected.get_or_init(|| {
@@ -229,7 +235,7 @@ impl Scope {
         })
     }
 
-    fn user_folders_of(&self, agent: &Agent) -> impl Iterator<Item = PathBuf> {
+    pub(crate) fn user_folders_of(&self, agent: &Agent) -> impl Iterator<Item = PathBuf> {
         let (variable, within) = agent.moved_by;
         let moved = std::env::var_os(variable).filter(|value| !value.is_empty());
         let moved = moved.map(|value| disk::real(&Path::new(&value).join(within)));

@@ -65,7 +65,7 @@ impl Request {
         self.bundled.iter().find(|bundled| bundled.name == name)
     }
 
-    fn managed_file(&self) -> PathBuf {
+    pub(crate) fn managed_file(&self) -> PathBuf {
         self.managed_dir.join("config.toml")
     }
 }

@@ -1,5 +1,6 @@
 //! What a person decided about a project, and the copy of what they trusted.
 
+mod agent_files;
 mod review;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +12,7 @@ use crate::config::{self, Table};
 use crate::project::CONFIG;
 use crate::store::Store;
 use crate::{Digest, FileError, Layer, Powers, Scope, TomlFile, disk};
+pub use agent_files::TrustedFiles;
 pub use review::{AskedMod, Review};
 
 /// Where a project's config stands with the person.

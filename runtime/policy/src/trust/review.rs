@@ -1,7 +1,10 @@
 //! What a project asks for, laid out for a person to decide on: `modhost trust`.
 
+use std::collections::BTreeMap;
+
 use similar::TextDiff;
 
+use super::agent_files::{self, Texts};
 use super::{Decided, Decision, Kept, KeptMod, current_config, decide, remembered};
 use crate::config::{self, Table};
 use crate::project::CONFIG;
@@ -27,6 +30,8 @@ pub struct Review {
     pub downloads: Vec<Download>,
     config: Option<TomlFile>,
     trusted_config: Option<String>,
+    agent_files: Texts,
+    trusted_agent_files: Texts,
     scope: Scope,
 }
 
@@ -146,7 +151,10 @@ impl Review {
         }
         let names = kept.iter().flat_map(|kept| kept.mods.keys());
         let removed = names.filter(|name| tables.iter().all(|table| table.name != **name));
+        let trusted_agent_files = agent_files::kept(kept);
         Ok(Self {
+            agent_files: agent_files::current(&scope, &trusted_agent_files)?,
+            trusted_agent_files,
             removed: removed.cloned().collect(),
             trusted_config: kept.map(|kept| kept.config().to_owned()),
             downloads: loader.downloads,
@@ -162,18 +170,33 @@ impl Review {
         let is_settled =
             |asked: &AskedMod| !asked.is_new && !asked.changed && asked.more.is_empty();
         self.text() == self.trusted_config.as_deref().unwrap_or_default()
+            && self.agent_files == self.trusted_agent_files
             && self.mods.iter().all(is_settled)
     }
 
     /// The config's changes since it was trusted, as the lines of a unified diff that are safe to
     /// print. For a project that was never trusted, that is the whole config.
     pub fn config_diff(&self) -> Vec<String> {
-        let trusted = self.trusted_config.as_deref().unwrap_or_default();
-        let diff = TextDiff::from_lines(trusted, self.text());
-        let diff = diff.unified_diff().missing_newline_hint(false).to_string();
-        diff.lines()
-            .map(|line| visible(line.replace('\t', "    ")))
-            .collect()
+        diff(
+            self.trusted_config.as_deref().unwrap_or_default(),
+            self.text(),
+        )
+    }
+
+    /// The same for each settings file, and `.mcp.json`, that has changed, by its path from the root.
+    pub fn agent_file_diffs(&self) -> BTreeMap<String, Vec<String>> {
+        let (old, new) = (&self.trusted_agent_files, &self.agent_files);
+        let names = old
+            .keys()
+            .chain(new.keys())
+            .filter(|name| old.get(*name) != new.get(*name));
+        let changes = |name| {
+            diff(
+                old.get(name).map_or("", |text| text),
+                new.get(name).map_or("", |text| text),
+            )
+        };
+        names.map(|name| (visible(name), changes(name))).collect()
     }
 
     /// Trusts what was read, and keeps a copy of it. The mods named in `rebuild` may be built from
@@ -184,6 +207,7 @@ impl Review {
         let earlier = decided.as_ref().and_then(Decided::kept);
         let mut kept = Kept::default();
         kept.files.insert(CONFIG.to_owned(), self.text().to_owned());
+        kept.files.extend(self.agent_files.clone());
         for asked in &self.mods {
             asked.wasm.iter().try_for_each(|wasm| store.keep(wasm))?;
             let unchanged = earlier.and_then(|earlier| earlier.mods.get(&asked.name));
@@ -198,10 +222,19 @@ impl Review {
             };
             kept.mods.insert(asked.name.clone(), entry);
         }
-        decide(&self.scope, Decision::Trusted(kept), self.config.is_some())
+        let asks = self.config.is_some() || !self.agent_files.is_empty();
+        decide(&self.scope, Decision::Trusted(kept), asks)
     }
 
     fn text(&self) -> &str {
         self.config.as_ref().map_or("", TomlFile::text)
     }
+}
+
+fn diff(trusted: &str, current: &str) -> Vec<String> {
+    let diff = TextDiff::from_lines(trusted, current);
+    let diff = diff.unified_diff().missing_newline_hint(false).to_string();
+    diff.lines()
+        .map(|line| visible(line.replace('\t', "    ").replace('\u{feff}', "")))
+        .collect()
 }

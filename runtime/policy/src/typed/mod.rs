@@ -106,7 +106,7 @@ impl TomlFile {
 }
 
 /// A typed file's text exactly as it was saved, or `None` if there is no such file.
-pub(crate) fn read_text(path: &Path) -> Result<Option<String>, FileError> {
+pub fn read_text(path: &Path) -> Result<Option<String>, FileError> {
     match disk::read(path, TomlFile::LIMIT) {
         Ok(bytes) => String::from_utf8(bytes).map(Some).map_err(|_| {
             FileError::new(path, "this file is not UTF-8 text").with_cure("save it as UTF-8")
@@ -114,6 +114,27 @@ pub(crate) fn read_text(path: &Path) -> Result<Option<String>, FileError> {
         Err(error) if is_absent(&error) => Ok(None),
         Err(error) => Err(FileError::unreadable(path, &error)),
     }
+}
+
+/// Parses a JSON file that a person typed. One that is missing or empty has the defaults.
+pub fn parse_json<T: DeserializeOwned + Default>(
+    text: Option<&str>,
+    path: &Path,
+) -> Result<T, FileError> {
+    let text = text.unwrap_or_default().trim_start_matches('\u{feff}');
+    if text.trim().is_empty() {
+        return Ok(T::default());
+    }
+    serde_json::from_str(text).map_err(|error| {
+        let message = error.to_string();
+        let problem = message
+            .rsplit_once(" at line ")
+            .map_or(&*message, |(problem, _)| problem);
+        let before = text
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1));
+        FileError::new(path, problem).at(text, before.map(str::len).sum())
+    })
 }
 
 pub(crate) fn is_absent(error: &io::Error) -> bool {

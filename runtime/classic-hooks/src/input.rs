@@ -35,9 +35,152 @@ pub struct Input {
 pub enum HookEvent {
     /// A tool is about to run.
     PreToolUse(ToolUse),
+    /// The person is about to be asked whether a tool may run.
+    PermissionRequest(ToolUse),
+    /// A tool succeeded.
+    PostToolUse {
+        /// The call.
+        #[serde(flatten)]
+        call: ToolUse,
+        /// Its result, in the tool's own shape.
+        #[serde(default)]
+        tool_response: Value,
+        /// How long it ran.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        duration_ms: Option<u64>,
+    },
+    /// A tool failed.
+    PostToolUseFailure {
+        /// The call.
+        #[serde(flatten)]
+        call: ToolUse,
+        /// What the model reads.
+        #[serde(default)]
+        error: String,
+        /// Whether it was stopped.
+        #[serde(default)]
+        is_interrupt: bool,
+        /// How long it ran.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        duration_ms: Option<u64>,
+    },
+    /// The session begins.
+    SessionStart {
+        /// `startup`, `resume`, `clear` or `compact`.
+        #[serde(default)]
+        source: String,
+        /// The model's name.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        model: Option<String>,
+    },
+    /// The session ends.
+    SessionEnd {
+        /// Such as `clear` or `other`.
+        #[serde(default)]
+        reason: String,
+    },
+    /// The person sent a prompt.
+    UserPromptSubmit {
+        /// What they wrote.
+        #[serde(default)]
+        prompt: String,
+    },
+    /// The model has finished.
+    Stop {
+        /// Whether a hook has sent it back already.
+        #[serde(default)]
+        stop_hook_active: bool,
+        /// Its answer.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        last_assistant_message: Option<String>,
+    },
+    /// The agent wants the person's attention.
+    Notification {
+        /// What for.
+        #[serde(default)]
+        message: String,
+        /// Such as `permission_prompt`.
+        #[serde(default)]
+        notification_type: String,
+    },
+    /// A task is about to be added to the list.
+    TaskCreated {
+        /// Its id.
+        #[serde(default)]
+        task_id: String,
+        /// Its title.
+        #[serde(default)]
+        task_subject: String,
+        /// Its details.
+        #[serde(default)]
+        task_description: String,
+    },
+    /// A watched file changed.
+    FileChanged {
+        /// Its absolute path.
+        #[serde(default)]
+        file_path: String,
+        /// `add`, `change` or `unlink`.
+        #[serde(default)]
+        event: String,
+    },
+    /// The working folder changed.
+    CwdChanged {
+        /// From where.
+        #[serde(default)]
+        old_cwd: String,
+        /// To where.
+        #[serde(default)]
+        new_cwd: String,
+    },
     /// An event that is not typed here.
     #[serde(other)]
     Other,
+}
+
+impl HookEvent {
+    /// Its name, as settings have it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::PreToolUse(_) => "PreToolUse",
+            Self::PermissionRequest(_) => "PermissionRequest",
+            Self::PostToolUse { .. } => "PostToolUse",
+            Self::PostToolUseFailure { .. } => "PostToolUseFailure",
+            Self::SessionStart { .. } => "SessionStart",
+            Self::SessionEnd { .. } => "SessionEnd",
+            Self::UserPromptSubmit { .. } => "UserPromptSubmit",
+            Self::Stop { .. } => "Stop",
+            Self::Notification { .. } => "Notification",
+            Self::TaskCreated { .. } => "TaskCreated",
+            Self::FileChanged { .. } => "FileChanged",
+            Self::CwdChanged { .. } => "CwdChanged",
+            Self::Other => "Other",
+        }
+    }
+
+    /// The tool call that it is about, if it is about one.
+    pub fn call(&self) -> Option<&ToolUse> {
+        match self {
+            Self::PreToolUse(call)
+            | Self::PermissionRequest(call)
+            | Self::PostToolUse { call, .. }
+            | Self::PostToolUseFailure { call, .. } => Some(call),
+            _ => None,
+        }
+    }
+
+    /// What a `matcher` is held against. With none, every matcher fits.
+    pub fn subject(&self) -> Option<&str> {
+        match self {
+            Self::SessionStart { source, .. } => Some(source),
+            Self::SessionEnd { reason } => Some(reason),
+            Self::Notification {
+                notification_type, ..
+            } => Some(notification_type),
+            Self::FileChanged { file_path, .. } => file_path.rsplit('/').next(),
+            _ => self.call().map(|call| call.tool_name.as_str()),
+        }
+    }
 }
 
 /// A tool call.

@@ -7,4 +7,4 @@ mod input;
 mod output;
 
 pub use input::{HookEvent, Input, ToolUse};
-pub use output::{Decision, Output, PermissionDecision, Specific};
+pub use output::{Behavior, Decision, Output, PermissionDecision, RequestDecision, Specific};

@@ -1,6 +1,7 @@
 //! The `modhost` binary. It parses arguments, wires the other crates together and prints; what is
 //! decided, is decided in them.
 
+mod agent;
 mod bundled;
 mod commands;
 mod download;
@@ -9,7 +10,9 @@ mod terminal;
 
 use std::process::ExitCode;
 
+use agent::AgentFlags;
 use clap::{Parser, Subcommand};
+use commands::headless::Headless;
 use commands::{check::Check, hook::Hook, plugin::Plugin, trust::Trust};
 use launch::ModFlags;
 
@@ -18,10 +21,14 @@ type Result<T = ExitCode> = std::result::Result<T, Error>;
 
 /// Sandboxed mods for coding agents
 #[derive(Parser)]
-#[command(version)]
+#[command(version, arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    headless: Headless,
+    #[command(flatten)]
+    agent: AgentFlags,
     #[command(flatten)]
     mods: ModFlags,
 }
@@ -40,15 +47,28 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, mods } = Cli::parse();
-    let outcome = match command {
-        Command::Check(check) => check.run(mods),
-        Command::Hook(hook) => hook.run(mods),
-        Command::Plugin(plugin) => plugin.run(mods),
-        Command::Trust(trust) => trust.run(),
-    };
-    outcome.unwrap_or_else(|error| {
+    Cli::parse().run().unwrap_or_else(|error| {
         terminal::report(&*error);
         ExitCode::from(2)
     })
+}
+
+impl Cli {
+    fn run(self) -> Result {
+        match self.command {
+            Some(command) => command.run(self.mods),
+            None => self.headless.run(self.agent, self.mods),
+        }
+    }
+}
+
+impl Command {
+    fn run(self, mods: ModFlags) -> Result {
+        match self {
+            Command::Check(check) => check.run(mods),
+            Command::Hook(hook) => hook.run(mods),
+            Command::Plugin(plugin) => plugin.run(mods),
+            Command::Trust(trust) => trust.run(),
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! One file for each subcommand: its arguments, and how it runs.
 
 pub mod check;
+pub mod headless;
 pub mod hook;
 pub mod plugin;
 pub mod trust;

@@ -1,0 +1,168 @@
+//! A conversation on disk: a header, then one line of JSON for each addition.
+
+use std::{
+    borrow::Cow,
+    fs::{self, File, TryLockError},
+    io::{self, Read, Write},
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+use modhost_policy::make_private;
+use serde::{Deserialize, Serialize};
+
+use super::{Block, Role};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Line<'a> {
+    ModhostTranscript {
+        version: u32,
+    },
+    Message {
+        timestamp: Timestamp,
+        cwd: Cow<'a, str>,
+        role: Role,
+        content: Cow<'a, [Block]>,
+    },
+}
+
+/// A transcript that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct TranscriptError {
+    path: PathBuf,
+    problem: String,
+}
+
+/// An open transcript, which no other process can open meanwhile.
+///
+/// Each line is one write, with no `fsync`: it outlives the process, but perhaps not the machine.
+pub struct Transcript {
+    path: PathBuf,
+    file: File,
+    is_empty: bool,
+}
+
+impl Transcript {
+    /// Opens a transcript, or begins one that only the user can read.
+    pub fn open(path: &Path) -> Result<Self, TranscriptError> {
+        let open = || -> io::Result<File> {
+            path.parent().map_or(Ok(()), make_private)?;
+            let mut options = File::options();
+            let options = options.read(true).append(true).create(true).mode(0o600);
+            let file = options.open(path)?;
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) => Err(io::Error::other(
+                    "this session is open in another modhost; close it there first",
+                )),
+                // A file system without locks is no reason not to work.
+                Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
+            }
+        };
+        Ok(Self {
+            file: open().map_err(|error| failure(path, error))?,
+            path: path.to_owned(),
+            is_empty: true,
+        })
+    }
+
+    /// The sessions that have a transcript in a folder, by id, newest first.
+    pub fn list(folder: &Path) -> Vec<String> {
+        let files = fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut sessions: Vec<_> = files
+            .filter_map(|file| {
+                let id = file
+                    .file_name()
+                    .to_str()?
+                    .strip_suffix(".jsonl")?
+                    .to_owned();
+                let metadata = file.metadata().ok().filter(|metadata| metadata.len() > 0)?;
+                Some((metadata.modified().ok()?, id))
+            })
+            .collect();
+        sessions.sort();
+        sessions.into_iter().rev().map(|(_, id)| id).collect()
+    }
+
+    /// Reads every addition, and drops a last line that a crash cut short.
+    pub(super) fn read(&mut self) -> Result<Vec<(Role, Vec<Block>)>, TranscriptError> {
+        let path = &self.path;
+        let mut bytes = Vec::new();
+        let read = self.file.read_to_end(&mut bytes);
+        read.map_err(|error| failure(path, error))?;
+        let last_break = bytes.iter().rposition(|&byte| byte == b'\n');
+        let whole = last_break.map_or(0, |at| at + 1);
+        let mut additions = Vec::new();
+        for (line, number) in bytes[..whole].split_inclusive(|&b| b == b'\n').zip(1..) {
+            match serde_json::from_slice(line) {
+                Ok(Line::Message { role, content, .. }) => additions.push((role, content.into())),
+                Ok(Line::ModhostTranscript { version: VERSION }) => {}
+                Ok(Line::ModhostTranscript { version }) => {
+                    let problem = format!("its format is version {version}; update modhost");
+                    return Err(failure(path, problem));
+                }
+                Err(error) => {
+                    return Err(failure(path, format!("line {number} is damaged: {error}")));
+                }
+            }
+        }
+        if whole < bytes.len() {
+            let cut = self.file.set_len(whole as u64);
+            cut.map_err(|error| failure(path, error))?;
+        }
+        self.is_empty = whole == 0;
+        Ok(additions)
+    }
+
+    pub(super) fn append(
+        &mut self,
+        role: Role,
+        blocks: &[Block],
+        cwd: &str,
+    ) -> Result<(), TranscriptError> {
+        let header = self
+            .is_empty
+            .then_some(Line::ModhostTranscript { version: VERSION });
+        let message = Line::Message {
+            timestamp: Timestamp::now(),
+            cwd: cwd.into(),
+            role,
+            content: blocks.into(),
+        };
+        let mut bytes = Vec::new();
+        for line in header.iter().chain([&message]) {
+            serde_json::to_writer(&mut bytes, line).map_err(|error| failure(&self.path, error))?;
+            bytes.push(b'\n');
+        }
+        self.file
+            .write_all(&bytes)
+            .map_err(|error| failure(&self.path, error))?;
+        self.is_empty = false;
+        Ok(())
+    }
+}
+
+fn failure(path: &Path, problem: impl ToString) -> TranscriptError {
+    TranscriptError {
+        path: path.to_owned(),
+        problem: problem.to_string(),
+    }
+}
+
+/// A session in which nothing was said leaves no file.
+impl Drop for Transcript {
+    fn drop(&mut self) {
+        if self
+            .file
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() == 0)
+        {
+            // One that stays is passed over by `list`.
+            fs::remove_file(&self.path).ok();
+        }
+    }
+}

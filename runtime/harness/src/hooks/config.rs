@@ -1,0 +1,209 @@
+//! The `hooks` key of a settings file.
+
+use std::{collections::BTreeMap, fmt, sync::OnceLock, time::Duration};
+
+use modhost_shell::Dialect;
+use regex::Regex;
+use serde::{
+    Deserialize, Deserializer,
+    de::{IgnoredAny, MapAccess, Visitor},
+};
+use serde_json::Value;
+
+/// Each event's name, with its groups.
+#[derive(Default)]
+pub(crate) struct HookSettings(pub(super) Vec<(String, Vec<Group>)>);
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with a list of `hooks`")]
+pub(super) struct Group {
+    pub matcher: Option<String>,
+    pub hooks: Vec<Handler>,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Handler {
+    #[serde(flatten)]
+    pub action: Action,
+    /// A permission rule that the call must fit.
+    #[serde(rename = "if")]
+    pub condition: Option<String>,
+    /// In seconds.
+    timeout: Option<f64>,
+    /// `block` makes a hook that fails count as one that refused.
+    on_failure: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(super) enum Action {
+    Command(Program),
+    Http(Endpoint),
+    McpTool {
+        server: String,
+        tool: String,
+        #[serde(default)]
+        input: Value,
+    },
+    Prompt(Judge),
+    Agent(Judge),
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Program {
+    pub command: String,
+    /// With these, `command` is a program and no shell is used.
+    pub args: Option<Vec<String>>,
+    #[serde(default, rename = "async")]
+    pub is_async: bool,
+    #[serde(default)]
+    pub async_rewake: bool,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Endpoint {
+    pub url: String,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    #[serde(default)]
+    pub allowed_env_vars: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Judge {
+    pub prompt: String,
+    pub model: Option<String>,
+    #[serde(default)]
+    pub continue_on_block: bool,
+}
+
+impl HookSettings {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// A key that is not spelt as events are, such as `_comment`, is ignored like any unknown key.
+impl<'de> Deserialize<'de> for HookSettings {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for HookSettings {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object with a list for each event")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            if key.starts_with(char::is_uppercase) {
+                self.0.push((key, map.next_value()?));
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(self)
+    }
+}
+
+impl Handler {
+    pub fn timeout(&self, event: &str) -> Duration {
+        let usual = match (&self.action, event) {
+            (_, "SessionEnd") => 1.5,
+            (Action::Agent(_), _) => 60.0,
+            (Action::Prompt(_), _) | (_, "UserPromptSubmit") => 30.0,
+            _ => 600.0,
+        };
+        let seconds = self
+            .timeout
+            .filter(|&seconds| seconds > 0.0)
+            .unwrap_or(usual);
+        Duration::from_secs_f64(seconds.min(86_400.0))
+    }
+
+    pub fn fails_closed(&self) -> bool {
+        self.on_failure.as_deref() == Some("block")
+    }
+
+    /// Whether `modhost connect claude` wrote it. Here the mods run without it.
+    pub fn is_bridge(&self) -> bool {
+        let Action::Command(Program { command, args, .. }) = &self.action else {
+            return false;
+        };
+        match args {
+            Some(args) => {
+                command.ends_with("modhost") && args.iter().take(2).eq(["hook", "claude"])
+            }
+            None => {
+                let commands = || modhost_shell::read_or_guess(command, Dialect::Bash);
+                let is_bridge = |one: &modhost_shell::Command| {
+                    one.program == "modhost" && one.is(["modhost", "hook", "claude"])
+                };
+                command.contains("modhost") && commands().iter().any(is_bridge)
+            }
+        }
+    }
+}
+
+/// It displays as what a person would know it by. A URL's query may hold a secret.
+impl fmt::Display for Handler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.action {
+            Action::Command(program) => write!(f, "`{:.80}`", program.command),
+            Action::Http(endpoint) => {
+                f.write_str(endpoint.url.split('?').next().unwrap_or_default())
+            }
+            Action::McpTool { server, tool, .. } => write!(f, "{tool} of {server}"),
+            Action::Prompt(judge) | Action::Agent(judge) => write!(f, "\"{:.80}\"", judge.prompt),
+            Action::Unknown => f.write_str("of an unknown type"),
+        }
+    }
+}
+
+/// Whole names between `|` or `,`, or else a regular expression, compiled when first needed.
+pub(super) struct Matcher {
+    text: String,
+    regex: OnceLock<Result<Regex, regex::Error>>,
+}
+
+impl Matcher {
+    pub fn new(text: Option<&str>) -> Self {
+        Self {
+            text: text
+                .filter(|text| *text != "*")
+                .unwrap_or_default()
+                .to_owned(),
+            regex: OnceLock::new(),
+        }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.text
+            .split(['|', ','])
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+    }
+
+    pub fn matches(&self, subject: &str) -> Result<bool, String> {
+        if self
+            .text
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "_- ,|".contains(letter))
+        {
+            return Ok(self.text.is_empty() || self.names().any(|name| name == subject));
+        }
+        match self.regex.get_or_init(|| Regex::new(&self.text)) {
+            Ok(regex) => Ok(regex.is_match(subject)),
+            Err(error) => Err(format!("its matcher cannot be used: {error}")),
+        }
+    }
+}

@@ -1,0 +1,304 @@
+//! The order in which a call is held against the rules and the mode.
+
+use modhost_protocol::{Objection, ToolCall};
+
+use super::{
+    Fit, Keep, Mode, Permissions, Rule,
+    effects::{Access, Effects, Target, Touch},
+    pattern::spell,
+    protected::{is_protected, is_sensitive},
+    rule::Reach,
+    shell::{Allowance, Grounds, has_hidden_effects},
+};
+use crate::{objection, tools::Nature};
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Judgement {
+    Allow,
+    Ask(Ask),
+    Deny(Objection),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Ask {
+    pub question: Objection,
+    pub answerer: Answerer,
+    pub keep: Option<Keep>,
+}
+
+/// Who may say yes. Each case takes in those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Answerer {
+    Person,
+    /// A `PermissionRequest` hook.
+    Hook,
+    /// The model that judges in auto mode.
+    Model,
+}
+
+/// What `PreToolUse` hooks said of a call that they did not refuse, weakest first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Advice {
+    Allow,
+    Defer,
+    Ask(String),
+}
+
+/// What bears on a call, besides its input.
+pub(crate) struct Circumstances<'a> {
+    pub nature: Nature,
+    pub advice: Option<&'a Advice>,
+    /// Whether it runs in a sandbox that spares it approval.
+    pub is_confined: bool,
+}
+
+impl Permissions {
+    /// The deny rule that a call breaks, if it does.
+    pub(crate) fn denial(&self, call: &ToolCall) -> Option<Objection> {
+        self.deny.first()?;
+        let effects = Effects::of(call, &self.places.scope).with_implied_reads();
+        let rule = self
+            .deny
+            .iter()
+            .find(|rule| rule.catches(&effects) == Fit::Yes)?;
+        let reason = format!(
+            "The rule `{}` forbids this. Do not look for a way round it.",
+            rule.text
+        );
+        Some(objection("deny-rule", reason))
+    }
+
+    pub(crate) fn judge(&self, call: &ToolCall, circumstances: &Circumstances) -> Judgement {
+        if let Some(denial) = self.denial(call) {
+            return Judgement::Deny(denial);
+        }
+        let (effects, mode) = (Effects::of(call, &self.places.scope), self.mode());
+        let writes: Vec<_> = effects
+            .touches
+            .iter()
+            .filter(|touch| self.changes_file(touch))
+            .collect();
+        if mode == Mode::Plan && !writes.is_empty() {
+            let reason = "No file may be changed in plan mode. Give the person your plan instead.";
+            return Judgement::Deny(objection("plan-mode", reason));
+        }
+        let written = || writes.iter().filter_map(|touch| touch.target.as_ref());
+        let ask = |rule, reason: String, answerer, keep| {
+            let question = objection(rule, reason);
+            Judgement::Ask(Ask {
+                question,
+                answerer,
+                keep,
+            })
+        };
+        if let Some(target) = written().find(|target| self.needs_person(target)) {
+            let reason = format!(
+                "This would change {}, which is protected.",
+                target.asked.display()
+            );
+            return ask("protected-path", reason, Answerer::Person, None);
+        }
+        if let Some(reason) = self.explicit_question(&effects, circumstances.advice) {
+            return ask("ask-rule", reason, Answerer::Hook, None);
+        }
+        if mode == Mode::BypassPermissions {
+            return Judgement::Allow;
+        }
+        if let Some(target) = written().find(|target| self.is_sensitive(target)) {
+            let reason = format!(
+                "This would change {}, which other programs obey.",
+                target.asked.display()
+            );
+            return ask("sensitive-path", reason, Answerer::Hook, None);
+        }
+        if circumstances.advice == Some(&Advice::Allow)
+            || circumstances.is_confined && mode != Mode::Plan
+        {
+            return Judgement::Allow;
+        }
+        match self.unmet_need(&effects, circumstances.nature) {
+            None => Judgement::Allow,
+            Some(reason) => ask(
+                "permission",
+                reason,
+                Answerer::Model,
+                self.keep_for(&effects),
+            ),
+        }
+    }
+
+    fn changes_file(&self, touch: &Touch) -> bool {
+        touch.access == Access::Write
+            && !touch
+                .target
+                .as_ref()
+                .is_some_and(|target| self.is_memory(target))
+    }
+
+    fn is_memory(&self, target: &Target) -> bool {
+        self.memory
+            .as_ref()
+            .is_some_and(|memory| target.real.starts_with(memory))
+    }
+
+    /// A whole working folder holds what is protected, and so does the user's.
+    fn needs_person(&self, target: &Target) -> bool {
+        let mut roots = self
+            .working
+            .iter()
+            .map(|folder| folder.as_path())
+            .chain(self.places.scope.user_folder());
+        is_protected(&target.asked)
+            || is_protected(&target.real)
+            || target.is_tree && roots.any(|root| root.starts_with(&target.real))
+    }
+
+    fn is_sensitive(&self, target: &Target) -> bool {
+        let is_within = |path: &std::path::Path| {
+            is_sensitive(path.strip_prefix(&self.places.project).unwrap_or(path))
+        };
+        is_within(&target.asked) || is_within(&target.real)
+    }
+
+    /// What an ask rule or a hook wants asked, or a deny rule that may turn out to fit.
+    fn explicit_question(&self, effects: &Effects, advice: Option<&Advice>) -> Option<String> {
+        let first = |rules: &'_ [Rule]| {
+            let rule = rules.iter().find(|rule| rule.catches(effects) != Fit::No)?;
+            Some(rule.text.clone())
+        };
+        let asked = first(&self.ask).map(|rule| format!("The rule `{rule}` asks about this."));
+        let doubted = || {
+            let rule = first(&self.deny)?;
+            Some(format!(
+                "A part of this is known only at run time, so it may break the rule `{rule}`."
+            ))
+        };
+        asked.or_else(doubted).or_else(|| match advice? {
+            Advice::Ask(reason) => Some(
+                format!("A hook asks about this. {reason}")
+                    .trim_end()
+                    .to_owned(),
+            ),
+            Advice::Allow | Advice::Defer => None,
+        })
+    }
+
+    /// The first thing about a call that nothing allows.
+    fn unmet_need(&self, effects: &Effects, nature: Nature) -> Option<String> {
+        let (tool, host) = (effects.call.tool.as_str(), effects.host.as_deref());
+        let is_kept = || {
+            self.keep_for(effects)
+                .is_some_and(|keep| self.kept.lock().has(&keep))
+        };
+        if self
+            .allow
+            .iter()
+            .any(|rule| rule.is_all_of(tool) || rule.covers_host(host))
+            || is_kept()
+        {
+            return None;
+        }
+        if let Some(line) = effects.call.command() {
+            return self.unmet_need_of_line(line, effects);
+        }
+        if effects.touches.is_empty() && matches!(nature, Nature::Acts | Nature::Fetches) {
+            return Some(format!("No rule allows {}.", host.unwrap_or(tool)));
+        }
+        effects
+            .touches
+            .iter()
+            .find_map(|touch| self.unmet_access(touch, false))
+    }
+
+    fn unmet_need_of_line(&self, line: &str, effects: &Effects) -> Option<String> {
+        let patterns = self.allow.iter().filter_map(|rule| match &rule.reach {
+            Reach::Command(pattern) => Some(pattern),
+            _ => None,
+        });
+        let allowance = Allowance {
+            patterns: patterns.collect(),
+            edits: self.accepts_edits(),
+            searches: self.reading_limits().next().is_none(),
+            cwd: effects.call.cwd.as_ref(),
+        };
+        if allowance
+            .patterns
+            .iter()
+            .any(|pattern| pattern.is_line(line))
+        {
+            return None;
+        }
+        if !effects.is_exact || has_hidden_effects(line) {
+            return Some("What this line would run cannot be told from its text.".to_owned());
+        }
+        let grounds: Vec<_> = effects
+            .commands
+            .iter()
+            .map(|command| allowance.grounds(command))
+            .collect();
+        if let Some(at) = grounds.iter().position(Option::is_none) {
+            let command = &effects.commands[at];
+            let text = spell(command.written.text(), &command.args);
+            return Some(format!(
+                "No rule allows `{:.200}` as it is run here.",
+                modhost_shell::Word::from(&*text).to_string()
+            ));
+        }
+        let has_rule = |touch: &Touch| {
+            touch
+                .by
+                .is_some_and(|at| grounds[at] == Some(Grounds::Rule))
+        };
+        effects
+            .touches
+            .iter()
+            .find_map(|touch| self.unmet_access(touch, has_rule(touch)))
+    }
+
+    /// A rule that allows a program lets it work on its arguments, but not outside the working folders.
+    fn unmet_access(&self, touch: &Touch, has_rule: bool) -> Option<String> {
+        let verb = if touch.access == Access::Read {
+            "reading"
+        } else {
+            "changing"
+        };
+        let Some(target) = &touch.target else {
+            return (!has_rule)
+                .then(|| format!("No rule allows {verb} a file that is known only at run time."));
+        };
+        let is_free = touch.access == Access::Read || has_rule || self.accepts_edits();
+        let is_allowed = is_free && self.is_working_path(&target.real)
+            || self.is_memory(target)
+            || self
+                .allow
+                .iter()
+                .any(|rule| rule.allows_path(touch.access, target));
+        (!is_allowed).then(|| format!("No rule allows {verb} {}.", target.real.display()))
+    }
+
+    fn accepts_edits(&self) -> bool {
+        matches!(self.mode(), Mode::AcceptEdits | Mode::Auto)
+    }
+
+    fn keep_for(&self, effects: &Effects) -> Option<Keep> {
+        let is_working = |touch: &Touch| {
+            let target = touch
+                .target
+                .as_ref()
+                .filter(|_| touch.access == Access::Write);
+            target.is_some_and(|target| self.is_working_path(&target.real))
+        };
+        let keep = match (effects.call.command(), &effects.host) {
+            (Some(line), _) => Keep::Command(line.trim().to_owned()),
+            (_, Some(host)) => Keep::Host(host.clone()),
+            _ if effects.call.tool == "WebFetch" => return None,
+            _ if effects.touches.is_empty() => Keep::Tool(effects.call.tool.clone()),
+            _ => effects
+                .touches
+                .iter()
+                .all(is_working)
+                .then_some(Keep::Edits)?,
+        };
+        (!self.is_managed_only).then_some(keep)
+    }
+}

@@ -1,0 +1,195 @@
+//! One permission rule: `Tool`, or `Tool(what)`.
+
+use std::path::Path;
+
+use modhost_policy::{Breadth, PathRule, split_rule};
+use serde_json::Value;
+
+use super::{
+    effects::{Access, Effects, Target},
+    pattern::{CommandPattern, Fit, wildcard},
+};
+use crate::Places;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub text: String,
+    tool: String,
+    /// What is in its brackets.
+    detail: Option<String>,
+    pub(super) reach: Reach,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Reach {
+    Everything,
+    Command(CommandPattern),
+    Paths(Access, Vec<PathRule>),
+    Domain(String),
+    /// The brackets can only hold `parameter:value`.
+    Parameter,
+}
+
+impl Rule {
+    /// `anchor` is the folder that `/` means. A rule that restricts is wide, and errs towards matching.
+    pub fn new(
+        text: &str,
+        anchor: &Path,
+        places: &Places,
+        breadth: Breadth,
+    ) -> Result<Self, String> {
+        let (tool, detail) = split_rule(text)
+            .ok_or_else(|| format!("`{text}` is no rule: write `Tool` or `Tool(pattern)`"))?;
+        let paths = |access, pattern| {
+            let also = (breadth == Breadth::Wide && places.project != places.start)
+                .then_some(&places.project);
+            let folders = [&places.start].into_iter().chain(also);
+            let rules = folders
+                .filter_map(|cwd| PathRule::new(pattern, anchor, cwd, &places.scope, breadth));
+            Reach::Paths(access, rules.collect())
+        };
+        let reach = match (tool, detail) {
+            (_, None) => Reach::Everything,
+            ("Bash", Some(pattern)) => Reach::Command(CommandPattern::new(pattern)),
+            ("Read" | "Glob" | "Grep", Some(pattern)) => paths(Access::Read, pattern),
+            ("Edit" | "Write" | "MultiEdit" | "NotebookEdit", Some(pattern)) => {
+                paths(Access::Write, pattern)
+            }
+            ("WebFetch", Some(pattern)) => match pattern.strip_prefix("domain:") {
+                Some(domain) => Reach::Domain(domain.trim().trim_end_matches('.').to_lowercase()),
+                None => {
+                    return Err(format!(
+                        "`{text}` names no host: write `WebFetch(domain:example.com)`"
+                    ));
+                }
+            },
+            _ => Reach::Parameter,
+        };
+        Ok(Self {
+            text: text.to_owned(),
+            tool: tool.to_owned(),
+            detail: detail.map(str::to_owned),
+            reach,
+        })
+    }
+
+    /// Whether it is about a tool: by its name, by a pattern, or by its MCP server.
+    pub fn names(&self, tool: &str) -> bool {
+        let of_server = || {
+            let server = self
+                .tool
+                .strip_prefix("mcp__")
+                .filter(|server| !server.contains("__"));
+            server.is_some()
+                && tool
+                    .strip_prefix(&self.tool)
+                    .is_some_and(|rest| rest.starts_with("__"))
+        };
+        wildcard(&self.tool, tool) || of_server()
+    }
+
+    /// Whether it is about every call of a tool.
+    pub fn is_all_of(&self, tool: &str) -> bool {
+        matches!(self.reach, Reach::Everything) && self.names(tool)
+    }
+
+    /// Whether a `*` in its tool's name goes beyond one MCP server, which is too much to allow.
+    pub fn is_too_wide_to_allow(&self) -> bool {
+        let fixed = self.tool.split_once('*').map(|(fixed, _)| fixed);
+        fixed.is_some_and(|fixed| {
+            !fixed
+                .strip_prefix("mcp__")
+                .is_some_and(|rest| rest.contains("__"))
+        })
+    }
+
+    /// How well it fits any part of what a call would do.
+    pub fn catches(&self, effects: &Effects) -> Fit {
+        let is_named = self.names(&effects.call.tool);
+        match &self.reach {
+            _ if is_named && self.has_parameter(&effects.call.input) => Fit::Yes,
+            Reach::Everything => is_named.into(),
+            Reach::Command(pattern)
+                if effects
+                    .call
+                    .command()
+                    .is_some_and(|line| pattern.is_line(line)) =>
+            {
+                Fit::Yes
+            }
+            Reach::Command(pattern) => {
+                let fits = effects
+                    .commands
+                    .iter()
+                    .map(|command| pattern.catches(command));
+                fits.max().unwrap_or(Fit::No)
+            }
+            Reach::Paths(access, _) => {
+                let mut touches = effects
+                    .touches
+                    .iter()
+                    .filter(|touch| touch.access == *access);
+                touches
+                    .any(|touch| {
+                        touch
+                            .target
+                            .as_ref()
+                            .is_some_and(|target| self.covers_either(target))
+                    })
+                    .into()
+            }
+            Reach::Domain(_) => self.covers_host(effects.host.as_deref()).into(),
+            Reach::Parameter => Fit::No,
+        }
+    }
+
+    fn has_parameter(&self, input: &Value) -> bool {
+        let pair = self
+            .detail
+            .as_ref()
+            .and_then(|detail| detail.split_once(':'));
+        pair.is_some_and(|(name, wanted)| match &input[name.trim()] {
+            Value::String(text) => wildcard(wanted.trim(), text),
+            scalar @ (Value::Bool(_) | Value::Number(_)) => {
+                wildcard(wanted.trim(), &scalar.to_string())
+            }
+            _ => false,
+        })
+    }
+
+    /// Its paths, if it is about this kind of access.
+    pub(super) fn paths(&self, access: Access) -> &[PathRule] {
+        match &self.reach {
+            Reach::Paths(own, rules) if *own == access => rules,
+            _ => &[],
+        }
+    }
+
+    fn covers_either(&self, target: &Target) -> bool {
+        let Reach::Paths(_, rules) = &self.reach else {
+            return false;
+        };
+        let covers = |rule: &PathRule| rule.covers(&target.asked) || rule.covers(&target.real);
+        rules
+            .iter()
+            .any(|rule| covers(rule) || target.is_tree && rule.lies_in(&target.real))
+    }
+
+    /// Whether it allows a path both as it was named and as it resolves.
+    pub(super) fn allows_path(&self, access: Access, target: &Target) -> bool {
+        let covers = |rule: &PathRule| rule.covers(&target.asked) && rule.covers(&target.real);
+        self.paths(access).iter().any(covers)
+    }
+
+    /// Only a leading `*.` or a lone `*` crosses dots, so `example.*` is not `example.evil.com`.
+    pub(super) fn covers_host(&self, host: Option<&str>) -> bool {
+        let (Reach::Domain(pattern), Some(host)) = (&self.reach, host) else {
+            return false;
+        };
+        let fixed = pattern.strip_prefix("*.");
+        let mut labels = fixed.unwrap_or(pattern).rsplit('.');
+        let mut given = host.rsplit('.');
+        let agree = labels.all(|label| given.next().is_some_and(|own| wildcard(label, own)));
+        pattern == "*" || agree && given.next().is_some() == fixed.is_some()
+    }
+}

@@ -1,0 +1,70 @@
+//! What the file tools share: opening a file, and knowing what the model has seen of it.
+
+use std::{
+    collections::HashMap,
+    fs,
+    hash::{BuildHasher, RandomState},
+    io,
+    path::{Path, PathBuf},
+};
+
+use modhost_policy::{read_file, real_path};
+use parking_lot::Mutex;
+
+/// The most bytes that a file tool takes.
+const LIMIT: usize = 64 << 20;
+
+/// A file's bytes, or none if there is no such file.
+pub(super) fn load(path: &Path) -> Result<Option<Vec<u8>>, String> {
+    match read_file(path, LIMIT) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(_) if path.is_dir() => Err(format!("{} is a folder. Use Glob.", path.display())),
+        Err(error) => Err(format!("{} cannot be read: {error}.", path.display())),
+    }
+}
+
+/// Replaces a file atomically. It keeps its mode, and a new one gets the usual mode.
+pub(super) fn save(path: &Path, text: &str) -> Result<(), String> {
+    let save = || {
+        let path = real_path(path);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let is_new = !path.exists();
+        let file = fs::File::options().append(true).create(true).open(&path)?;
+        if file.metadata()?.permissions().readonly() {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        modhost_policy::write_atomically(&path, text.as_bytes()).inspect_err(|_| {
+            // The first error says more than one from tidying up would.
+            is_new.then(|| fs::remove_file(&path));
+        })
+    };
+    save().map_err(|error: io::Error| format!("{} cannot be written: {error}.", path.display()))
+}
+
+/// The files that an agent has read or written, each with a hash of what it held then.
+#[derive(Default)]
+pub(crate) struct Seen {
+    hashes: Mutex<HashMap<PathBuf, u64>>,
+    hasher: RandomState,
+}
+
+impl Seen {
+    pub fn note(&self, path: &Path, bytes: &[u8]) {
+        let hash = self.hasher.hash_one(bytes);
+        self.hashes.lock().insert(real_path(path), hash);
+    }
+
+    /// Refuses to lose what the model has not seen.
+    pub fn check(&self, path: &Path, bytes: &[u8]) -> Result<(), String> {
+        let problem = match self.hashes.lock().get(&real_path(path)) {
+            Some(&hash) if hash == self.hasher.hash_one(bytes) => return Ok(()),
+            Some(_) => "has changed since you read it. Read it again",
+            None => "has not been read yet. Read it",
+        };
+        Err(format!(
+            "{} {problem} before you change it.",
+            path.display()
+        ))
+    }
+}

@@ -99,7 +99,7 @@ fn sixteen_processes_add_one_a_thousand_times_each_and_lose_nothing() {
     play(&scratch, json!([]), 1).exits(0);
     std::thread::scope(|scope| {
         for _ in 0..16 {
-            scope.spawn(|| play(&scratch, json!([{"increment": ["user", "n", 10]}]), 100).exits(0));
+            scope.spawn(|| play(&scratch, json!([{"increment": ["user", "n", 5]}]), 200).exits(0));
         }
     });
     assert_eq!(
@@ -111,7 +111,7 @@ fn sixteen_processes_add_one_a_thousand_times_each_and_lose_nothing() {
             .iter()
             .filter(|entry| entry.reason == "ok: ")
             .count(),
-        1600
+        3200
     );
 }
 

@@ -1,6 +1,11 @@
 //! Opening the file, and forgetting what is too old.
 
-use std::{fs::File, os::unix::fs::OpenOptionsExt, path::PathBuf, time::Duration};
+use std::{
+    fs::{self, File, Permissions},
+    os::unix::fs::{OpenOptionsExt, PermissionsExt},
+    path::PathBuf,
+    time::Duration,
+};
 
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, Transaction, TransactionBehavior, config::DbConfig};
@@ -22,7 +27,8 @@ impl Database {
     /// `patience` is how long to wait for another process's write.
     pub fn open(journal: &Journal, patience: Duration) -> Result<Self, JournalError> {
         modhost_policy::make_private(&journal.folder)?;
-        let connection = Connection::open(journal.folder.join("journal.sqlite"))?;
+        let file = journal.folder.join("journal.sqlite");
+        let connection = Connection::open(&file)?;
         connection.busy_timeout(patience)?;
         // Closing would otherwise sync the disk twice, which takes longer than a whole `check`.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -30,6 +36,8 @@ impl Database {
         let wal = journal.folder.join("journal.sqlite-wal");
         let mut database = Self { connection, wal };
         if database.version()? == 0 {
+            // SQLite gives the files that it makes beside this one the same mode.
+            fs::set_permissions(&file, Permissions::from_mode(0o600))?;
             database.create(journal)?;
         }
         match database.version()? {

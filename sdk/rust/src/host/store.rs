@@ -1,6 +1,9 @@
 //! Values that outlive a reload.
 
-use std::hash::{BuildHasher, RandomState};
+use std::{
+    cell::Cell,
+    hash::{BuildHasher, RandomState},
+};
 
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -9,6 +12,12 @@ use crate::{
     Error, Host, Result,
     wit::{clock, store},
 };
+
+thread_local! {
+    /// How long an update may wait before it tries again. It grows with each clash, since writers
+    /// that all try again at once would mostly clash again.
+    static LONGEST_PAUSE_MS: Cell<u64> = const { Cell::new(1) };
+}
 
 impl Host {
     /// The mod's values on one shelf.
@@ -52,18 +61,17 @@ impl Store {
         key: &str,
         mut change: impl FnMut(Option<T>) -> T,
     ) -> Result<T> {
-        let mut longest_pause = 1;
         loop {
             let before = self.json(key).await?;
             let value = change(parse(before.as_deref())?);
             let after = Some(serde_json::to_string(&value)?);
             let written = store::compare_and_set(self.0, key.to_owned(), before, after).await;
             if written.map_err(Error::from_host)? {
+                LONGEST_PAUSE_MS.set((LONGEST_PAUSE_MS.get() * 7 / 8).max(1));
                 return Ok(value);
             }
-            // Writers that all try again at once would mostly fail again.
-            longest_pause = (longest_pause * 2).min(64);
-            clock::sleep(RandomState::new().hash_one(()) % longest_pause).await;
+            LONGEST_PAUSE_MS.set((LONGEST_PAUSE_MS.get() * 2).min(512));
+            clock::sleep(RandomState::new().hash_one(()) % LONGEST_PAUSE_MS.get()).await;
         }
     }
 

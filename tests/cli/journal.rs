@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use modhost_journal::{Entry, Journal, Kind};
+use modhost_journal::{Entry, Journal, JournalError, Kind, Query};
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
@@ -11,11 +11,14 @@ use crate::support::{Puppet, Ran, Run, Scratch, assert_has};
 const PRUNE: &str = "docker volume prune";
 
 fn entries(scratch: &Scratch) -> Vec<Entry> {
-    Journal::of(scratch.scope().home())
-        .reader()
-        .unwrap()
-        .entries()
-        .unwrap()
+    let mut entries = Vec::new();
+    let mut reader = Journal::of(scratch.scope().home()).reader().unwrap();
+    let read = reader.each(&Query::default(), None, |logged| {
+        entries.push(logged.entry);
+        Ok::<_, JournalError>(())
+    });
+    read.unwrap();
+    entries
 }
 
 fn database(scratch: &Scratch) -> Connection {

@@ -3,5 +3,7 @@
 mod check;
 mod hook;
 mod journal;
+mod log;
+mod replay;
 mod sharing;
 mod trust;

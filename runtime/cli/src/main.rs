@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use agent::AgentFlags;
 use clap::{Parser, Subcommand};
 use commands::headless::Headless;
-use commands::{check::Check, hook::Hook, plugin::Plugin, trust::Trust};
+use commands::{check::Check, hook::Hook, log::Log, plugin::Plugin, replay::Replay, stats::Stats, trust::Trust};
 use launch::ModFlags;
 
 type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -44,6 +44,12 @@ enum Command {
     Plugin(Plugin),
     /// See what this project asks for, and decide whether it takes effect
     Trust(Trust),
+    /// List what mods decided
+    Log(Log),
+    /// Sum up what mods did, and what they cost
+    Stats(Stats),
+    /// List what today's guards would have refused in past sessions
+    Replay(Replay),
 }
 
 fn main() -> ExitCode {
@@ -69,6 +75,9 @@ impl Command {
             Command::Hook(hook) => hook.run(mods),
             Command::Plugin(plugin) => plugin.run(mods),
             Command::Trust(trust) => trust.run(),
+            Command::Log(log) => log.run(),
+            Command::Stats(stats) => stats.run(),
+            Command::Replay(replay) => replay.run(mods),
         }
     }
 }

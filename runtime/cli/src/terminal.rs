@@ -32,6 +32,29 @@ pub fn plain(text: impl Display) -> Plain {
     Plain::new(&text.to_string())
 }
 
+/// The start of a text from anywhere, on one line.
+pub fn excerpt(text: &str) -> String {
+    let (start, rest) = text.split_at(text.floor_char_boundary(300));
+    format!(
+        "{}{}",
+        Plain::line(start),
+        if rest.is_empty() { "" } else { "…" }
+    )
+}
+
+/// JSON that is safe to print: serde_json leaves C1 controls and bidi marks as they are.
+pub fn json(value: &impl serde::Serialize) -> serde_json::Result<String> {
+    let json = serde_json::to_string(value)?;
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        match Plain::keeps(character) {
+            true => escaped.push(character),
+            false => escaped += &format!("\\u{:04x}", u32::from(character)),
+        }
+    }
+    Ok(escaped)
+}
+
 /// The one reporter of errors. A reader that has gone, as `head` does, is not worth a word.
 pub fn report(error: &(dyn Error + 'static)) {
     if error

@@ -10,6 +10,7 @@ mod entry;
 mod log;
 mod reader;
 mod spool;
+mod stats;
 mod values;
 
 use std::path::PathBuf;
@@ -18,7 +19,8 @@ pub use entry::{Entry, Kind, Place};
 pub use log::JournalLog;
 use modhost_engine::Session;
 use modhost_policy::Home;
-pub use reader::Reader;
+pub use reader::{Logged, Query, Reader};
+pub use stats::{Cost, Stats, Tally};
 pub use values::JournalStore;
 
 /// One user's journal.

@@ -16,7 +16,8 @@ CREATE TABLE entries (
     cost INTEGER NOT NULL,
     false_alarm INTEGER NOT NULL DEFAULT 0
 ) STRICT;
-CREATE INDEX entries_by_time ON entries (time);
+-- It holds all that statistics need, so that they read no input.
+CREATE INDEX entries_by_time ON entries (time, kind, mod, rule, shadow, false_alarm, agent, project);
 
 -- Every run of a hook, those that passed included, summed by the hour.
 CREATE TABLE costs (

@@ -17,13 +17,23 @@ impl Plain {
     pub fn new(text: &str) -> Self {
         let kept = text.replace("\r\n", "\n");
         let kept = kept.chars().filter_map(|character| match character {
-            '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => Some('\n'),
-            '\t' => Some('\t'),
-            '\u{61c}' | '\u{200e}' | '\u{200f}' => None,
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => None,
-            _ => (!character.is_control()).then_some(character),
+            '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => Some('\n'),
+            _ => Self::keeps(character).then_some(character),
         });
         Self(kept.collect())
+    }
+
+    /// Whether a character is one that plain text may hold.
+    pub fn keeps(character: char) -> bool {
+        match character {
+            '\n' | '\t' => true,
+            '\u{61c}'
+            | '\u{200e}'
+            | '\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}' => false,
+            _ => !character.is_control(),
+        }
     }
 
     /// Makes tabs and line breaks spaces, for a place that has one line.

@@ -1,6 +1,9 @@
 //! A tool call and its result, in the one form that they have in every agent.
 
-use std::path::{Component, Path, PathBuf};
+use std::{
+    fmt,
+    path::{Component, Path, PathBuf},
+};
 
 use modhost_shell::{Command, Dialect};
 use serde::{Deserialize, Serialize};
@@ -78,6 +81,17 @@ impl ToolCall {
         line.map(|(line, dialect)| modhost_shell::read_or_guess(line, dialect))
             .unwrap_or_default()
             .into_iter()
+    }
+}
+
+/// What a person would know the call by: its command line, or its tool with its files or input.
+impl fmt::Display for ToolCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.command(), &self.files[..]) {
+            (Some(command), _) => f.write_str(command),
+            (None, []) => write!(f, "{} {}", self.tool, self.input),
+            (None, files) => write!(f, "{} {}", self.tool, files.join(" ")),
+        }
     }
 }
 

@@ -3,5 +3,9 @@
 pub mod check;
 pub mod headless;
 pub mod hook;
+pub mod log;
 pub mod plugin;
+pub mod replay;
+mod selection;
+pub mod stats;
 pub mod trust;

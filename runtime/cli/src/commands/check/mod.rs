@@ -16,6 +16,9 @@ use crate::{
     terminal::{self, StandardError, say},
 };
 
+/// Its name in the journal.
+pub const AGENT: &str = "check";
+
 #[derive(Args)]
 #[command(
     after_help = "Exits with 0 if the call is allowed, 1 if it is refused or needs a person, and 2 on an error."
@@ -42,7 +45,7 @@ impl Check {
             let setup = launch::resolve(&flags.request(&cwd)?).await?;
             setup.notices.iter().for_each(terminal::warn);
             let launch = Launch {
-                agent: "check",
+                agent: AGENT,
                 session_id: &format!(
                     "check-{}-{}",
                     jiff::Timestamp::now().as_millisecond(),

@@ -226,3 +226,19 @@ fn decisions_and_session_values_go_after_ninety_days_and_other_values_stay() {
         );
     }
 }
+
+#[test]
+fn a_projects_mod_cannot_read_the_values_of_another_by_taking_its_name() {
+    let scratch = with_puppet();
+    play(&scratch, json!([{"set": ["user", "token", 1]}]), 1).exits(0);
+    scratch.write(".modhost/config.toml", "[mods.m]\npath = 'm'");
+    scratch.verdict(
+        &["--trust"],
+        json!({"input": {"command": "ls", "m": [{"keys": "user"}]}}),
+    );
+    let notes: Vec<_> = entries(&scratch)
+        .into_iter()
+        .map(|entry| entry.reason)
+        .collect();
+    assert_eq!(notes, ["ok: ", "ok: "]);
+}

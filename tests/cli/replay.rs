@@ -23,7 +23,7 @@ fn refusals_are_listed_once_with_their_line_and_shadow_mode_counts_as_on() {
         .replace(r#""assistant""#, r#""api-request-blob""#)
         .replace(r#""2""#, r#""9""#);
     let cut = bash("4", "git push -f");
-    let first = [&bash("1", "ls"), &prune, &quoted, &cut[..cut.len() - 60]];
+    let first = [&bash("1", "ls"), &prune, &quoted, &cut[..cut.len() - 5]];
     scratch.write("past/a.jsonl", format!("\u{feff}{}", first.join("\r\n")));
     scratch.write(
         "past/deeper/resumed.jsonl",

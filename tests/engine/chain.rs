@@ -486,3 +486,16 @@ async fn a_mod_in_shadow_mode_changes_nothing_and_logs_what_it_would_have_done()
     assert_eq!((stage.seen.shown(), stage.seen.notices()), (vec![], vec![]));
     assert!(!stage.scratch.project.join("out").exists());
 }
+
+#[tokio::test]
+async fn a_guard_cannot_rewrite_beneath_an_earlier_hook_of_its_own() {
+    let stage = Stage::new([rewriter("guard", "g").script(json!({"two_hooks": true}))]).await;
+    assert_eq!(
+        stage
+            .refused(json!({"g": rewrite("danger")}))
+            .await
+            .objection
+            .rule,
+        "unjudged-rewrite"
+    );
+}

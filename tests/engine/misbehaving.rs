@@ -188,7 +188,7 @@ async fn a_mod_that_keeps_crashing_is_stopped_and_a_stopped_guard_keeps_refusing
         assert_eq!(stage.seen.notes(), [""; 0]);
         assert_has(
             &stage.seen.notices().join("\n"),
-            "m is stopped because it keeps crashing",
+            "m is stopped because it keeps failing",
         );
     }
 }

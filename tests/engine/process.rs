@@ -159,3 +159,14 @@ async fn an_observer_in_shadow_mode_runs_nothing() {
     );
     assert!(!stage.scratch.project.join("a").exists());
 }
+
+#[tokio::test]
+async fn requests_under_way_cannot_hold_more_than_the_mods_own_memory() {
+    let puppet = Puppet::observer("m").grant("process = [['true']]");
+    let stage = Stage::new([puppet.limit("memory_mib = 8")]).await;
+    assert_eq!(stage.reach(json!({"crowd": 4})).await, "ok: ");
+    assert_has(
+        &stage.reach(json!({"crowd": 40})).await,
+        "what its requests hold together is larger than 8 MiB",
+    );
+}

@@ -90,3 +90,21 @@ async fn timers_tools_and_display_go_with_the_old_version_and_stored_values_stay
         Show::Status(Vec::new())
     );
 }
+
+#[tokio::test]
+async fn the_old_version_serves_until_the_new_one_has_had_session_start() {
+    let stage = Stage::new([Puppet::guard("g")]).await;
+    stage.runtime.raise(SessionStart::default()).await;
+    stage.reach(json!("tally")).await;
+    let slow_start = json!({"event": "session.start", "steps": [{"confirm": "Ready?"}]});
+    let meanwhile = async {
+        let (_, answer) = stage.seen.question().await;
+        assert_eq!(stage.reach(json!("tally")).await, "ok: 2");
+        answer.send(Some(0)).unwrap();
+    };
+    tokio::join!(
+        stage.update([Puppet::guard("g").grant("ui = ['ask']").script(slow_start)]),
+        meanwhile
+    );
+    assert_eq!(stage.reach(json!("tally")).await, "ok: 1");
+}

@@ -69,3 +69,32 @@ async fn a_mod_knows_the_time_and_its_session() {
         format!("ok: test session-1 {project} {project}")
     );
 }
+
+#[tokio::test]
+async fn a_restarted_guard_judges_nothing_before_its_session_start_is_over() {
+    let script = json!({"event": "session.start", "steps": [{"sleep": 1000}, "tally"]});
+    let stage = Stage::new([Puppet::guard("g").script(script)]).await;
+    pause();
+    stage.runtime.raise(SessionStart::default()).await;
+    for _ in 0..2 {
+        stage.refused(json!({"g": ["panic"]})).await;
+    }
+    stage.allowed(json!({"g": ["tally"]})).await;
+    assert_eq!(stage.seen.notes().last().unwrap(), "ok: 2");
+}
+
+#[tokio::test]
+async fn an_observer_that_keeps_hanging_is_stopped_whatever_its_timers_do() {
+    let stage = Stage::new([Puppet::observer("o")]).await;
+    pause();
+    stage
+        .allowed(json!({"o": [{"every": [10_000, 100, "tally"]}]}))
+        .await;
+    for _ in 0..5 {
+        stage.allowed(json!({"o": ["hang"]})).await;
+    }
+    let before = tokio::time::Instant::now();
+    stage.allowed(json!({"o": ["hang"]})).await;
+    assert_eq!(before.elapsed(), Duration::ZERO);
+    assert_has(&stage.seen.notices().join("\n"), "o is stopped");
+}

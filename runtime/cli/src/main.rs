@@ -13,7 +13,9 @@ use std::process::ExitCode;
 use agent::AgentFlags;
 use clap::{Parser, Subcommand};
 use commands::headless::Headless;
-use commands::{check::Check, hook::Hook, log::Log, plugin::Plugin, replay::Replay, stats::Stats, trust::Trust};
+use commands::{
+    check::Check, hook::Hook, log::Log, plugin::Plugin, replay::Replay, stats::Stats, trust::Trust,
+};
 use launch::ModFlags;
 
 type Error = Box<dyn std::error::Error + Send + Sync>;

@@ -15,11 +15,11 @@ pub(crate) enum Fault {
     Memory(usize),
     #[error("did not answer within {0:?}")]
     Silent(Duration),
-    #[error("was restarted because it stopped responding")]
+    #[error("stopped responding")]
     Frozen,
     #[error("cannot take an input of more than {}", size(*.0))]
     Oversized(usize),
-    #[error("is stopped because it keeps crashing; the last time it {0}")]
+    #[error("is stopped because it keeps failing; the last time it {0}")]
     Stopped(Box<Fault>),
     #[error("was unloaded")]
     Unloaded,

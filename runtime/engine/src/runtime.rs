@@ -46,9 +46,8 @@ impl Runtime {
 
     /// Makes these the mods that run, reloading only those that changed.
     ///
-    /// An old version serves until the new one has registered, finishes the calls that it has in
-    /// flight, and stays if the new one cannot load. In a session that has started, each new
-    /// version gets `session.start`.
+    /// An old version serves until the new one has registered and, in a session that has started,
+    /// had `session.start`. It finishes its calls in flight, and stays if the new one cannot load.
     pub async fn update(&self, entries: impl IntoIterator<Item = Entry>) {
         let entries: Vec<_> = entries.into_iter().collect();
         let _one_at_a_time = self.updating.lock().await;
@@ -61,7 +60,6 @@ impl Runtime {
         .await;
         let mut after: Vec<_> = resolved.into_iter().flatten().collect();
         after.sort_by_key(|loaded| loaded.depth());
-        *self.mods.write() = after.as_slice().into();
 
         let only_in = |these: &[Arc<Mod>], those: &[Arc<Mod>]| -> Vec<Arc<Mod>> {
             let absent = |one: &&Arc<Mod>| !those.iter().any(|other| Arc::ptr_eq(one, other));
@@ -79,6 +77,7 @@ impl Runtime {
             let chain = Chain::new(&new, &self.session, &self.services, SessionStart { cause });
             chain.run(&|_: Cleared<SessionStart>| async {}).await;
         }
+        *self.mods.write() = after.into();
     }
 
     async fn resolve(&self, entry: Entry, before: &[Arc<Mod>]) -> Option<Arc<Mod>> {

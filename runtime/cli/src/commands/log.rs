@@ -167,7 +167,10 @@ fn as_text(
         kind,
         ..
     } = entry;
-    let time = entry.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M");
+    let time = entry
+        .time
+        .to_zoned_datetime(zone.clone())
+        .strftime("%Y-%m-%d %H:%M");
     let style = match kind {
         Kind::Deny | Kind::Fault if !entry.shadow => RED,
         Kind::Deny | Kind::Ask => YELLOW,

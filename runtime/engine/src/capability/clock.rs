@@ -16,6 +16,8 @@ use crate::{
     wit::clock,
 };
 
+/// What stands for an event's name in a timer's call.
+pub(crate) const TIMER: &str = "timer";
 const MOST_TIMERS: usize = 256;
 const SHORTEST_PERIOD: Duration = Duration::from_millis(10);
 
@@ -63,7 +65,7 @@ impl clock::Host for Instance {
                 if gate.is_retired() {
                     break;
                 }
-                run_unattended(&gate, &mailbox, timer, "timer", "null".into()).await;
+                run_unattended(&gate, &mailbox, timer, TIMER, "null".into()).await;
                 if !repeat {
                     break;
                 }

@@ -9,7 +9,7 @@ impl fs::Host for Instance {}
 
 impl<T> fs::HostWithStore<T> for Imports {
     async fn read(store: &Accessor<T, Self>, path: String) -> Result<Vec<u8>, HostError> {
-        let gate = open_gate(store)?;
+        let (gate, _held) = open_gate(store, path.len())?;
         let file = gate.spec.grants.read(&path, &gate.session.protected())?;
         let reading = gate
             .services
@@ -23,7 +23,7 @@ impl<T> fs::HostWithStore<T> for Imports {
         path: String,
         contents: Vec<u8>,
     ) -> Result<(), HostError> {
-        let gate = open_gate(store)?;
+        let (gate, _held) = open_gate(store, path.len() + contents.len())?;
         let file = gate.spec.grants.write(&path, &gate.session.protected())?;
         gate.fits(&path, contents.len())?;
         if gate.shadows(|| format!("written {path}")) {
@@ -34,7 +34,7 @@ impl<T> fs::HostWithStore<T> for Imports {
     }
 
     async fn list(store: &Accessor<T, Self>, path: String) -> Result<Vec<FolderEntry>, HostError> {
-        let gate = open_gate(store)?;
+        let (gate, _held) = open_gate(store, path.len())?;
         let (grants, scope) = (&gate.spec.grants, &gate.session.protected());
         let folder = grants.list(&path, scope)?;
         let full = folder.full();

@@ -13,7 +13,7 @@ use modhost_policy::{ModSpec, Mode, UiKind};
 use modhost_protocol::Plain;
 use parking_lot::Mutex;
 use tokio::{
-    sync::Semaphore,
+    sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, timeout},
 };
 
@@ -36,6 +36,8 @@ pub(crate) struct Gate {
     pub(super) log_lines: Allowance,
     pub(super) interruptions: Allowance,
     under_way: Semaphore,
+    /// KiB that requests may keep on the host: as much as the mod's own memory.
+    room: Arc<Semaphore>,
     complaints: Mutex<HashSet<&'static str>>,
     retired: AtomicBool,
 }
@@ -43,6 +45,7 @@ pub(crate) struct Gate {
 impl Gate {
     pub fn new(spec: ModSpec, session: Arc<Session>, services: Services) -> Self {
         Self {
+            room: Arc::new(Semaphore::new(spec.manifest.limits.memory >> 10)),
             spec,
             session,
             services,
@@ -91,6 +94,17 @@ impl Gate {
         Ok(())
     }
 
+    pub(super) fn hold(&self, bytes: usize) -> Result<OwnedSemaphorePermit, HostError> {
+        let needed = u32::try_from(bytes >> 10).unwrap_or(u32::MAX);
+        let held = Arc::clone(&self.room).try_acquire_many_owned(needed);
+        held.map_err(|_| {
+            HostError::too_large(
+                "what its requests hold together",
+                self.spec.manifest.limits.memory,
+            )
+        })
+    }
+
     /// Runs work in the outside world, within the mod's limits on time and parallel work.
     pub(super) async fn limited<T>(
         &self,
@@ -100,8 +114,11 @@ impl Gate {
     ) -> Result<T, HostError> {
         let wait = self.spec.manifest.limits.wait;
         let limit = timeout_ms.map_or(wait, |ms| Duration::from_millis(ms).min(wait));
-        let _turn = self.under_way.acquire().await;
-        timeout(limit, work)
+        let in_turn = async {
+            let _turn = self.under_way.acquire().await;
+            work.await
+        };
+        timeout(limit, in_turn)
             .await
             .map_err(|_| HostError::timed_out(what, limit))?
     }

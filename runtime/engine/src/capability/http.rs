@@ -2,7 +2,7 @@
 
 use wasmtime::component::Accessor;
 
-use super::{Gate, Imports, open_gate};
+use super::{Gate, Imports, open_gate, weight};
 use crate::{ErrorKind, Fetch, HostError, Response, sandbox::Instance, wit::http};
 
 const MOST_REDIRECTS: usize = 10;
@@ -33,7 +33,11 @@ impl<T> http::HostWithStore<T> for Imports {
             body,
             timeout_ms,
         } = request;
-        let gate = open_gate(store)?;
+        let texts = headers
+            .iter()
+            .flat_map(|(name, value)| [name, value])
+            .chain([&method, &url]);
+        let (gate, _held) = open_gate(store, weight(texts) + body.len())?;
         let url = gate.spec.grants.url(&url)?;
         gate.fits("the request", body.len())?;
         let method = method.to_ascii_uppercase();

@@ -20,10 +20,11 @@ mod ui;
 
 use std::sync::Arc;
 
-pub(crate) use clock::{Timers, run_unattended};
+pub(crate) use clock::{TIMER, Timers, run_unattended};
 pub use command::Command;
 pub(crate) use gate::Gate;
 pub(crate) use hooks::{NextRequest, NextState, Passed};
+use tokio::sync::OwnedSemaphorePermit;
 pub use tool::Tool;
 use wasmtime::component::{Accessor, HasSelf};
 
@@ -33,6 +34,20 @@ type Imports = HasSelf<Instance>;
 
 impl wit::types::Host for Instance {}
 
-fn open_gate<T>(store: &Accessor<T, Imports>) -> Result<Arc<Gate>, HostError> {
-    store.with(|mut store| store.get().open_gate())
+/// The gate, for a request that keeps `bytes` of the mod's data on the host until it is done.
+fn open_gate<T>(
+    store: &Accessor<T, Imports>,
+    bytes: usize,
+) -> Result<(Arc<Gate>, OwnedSemaphorePermit), HostError> {
+    let gate = store.with(|mut store| store.get().open_gate())?;
+    let held = gate.hold(bytes)?;
+    Ok((gate, held))
+}
+
+/// What a list of texts takes on the host.
+fn weight<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
+    texts
+        .into_iter()
+        .map(|text| size_of::<String>() + text.len())
+        .sum()
 }

@@ -3,7 +3,7 @@
 use modhost_policy::Role;
 use wasmtime::component::Accessor;
 
-use super::{Imports, open_gate};
+use super::{Imports, open_gate, weight};
 use crate::{Exit, HostError, sandbox::Instance, wit::process};
 
 impl process::Host for Instance {}
@@ -16,7 +16,7 @@ impl<T> process::HostWithStore<T> for Imports {
             stdin,
             timeout_ms,
         } = program;
-        let gate = open_gate(store)?;
+        let (gate, _held) = open_gate(store, weight(argv.iter().chain(&folder)) + stdin.len())?;
         let program =
             gate.spec
                 .grants

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use modhost_policy::{Layer, Origin, Source};
 use serde::de::IgnoredAny;
 use wasmtime::component::Accessor;
 
-use super::{Imports, open_gate};
+use super::{Gate, Imports, open_gate, weight};
 use crate::{ErrorKind, HostError, Key, Shelf, Store, sandbox::Instance, wit::store};
 
 const KEY_LIMIT: usize = 1 << 10;
@@ -18,7 +19,7 @@ impl<T> store::HostWithStore<T> for Imports {
         shelf: Shelf,
         key: String,
     ) -> Result<Option<String>, HostError> {
-        reach(store, shelf, key, |values, key| values.get(key)).await
+        reach(store, shelf, key, 0, |values, key| values.get(key)).await
     }
 
     async fn set(
@@ -27,7 +28,7 @@ impl<T> store::HostWithStore<T> for Imports {
         key: String,
         value: Option<String>,
     ) -> Result<(), HostError> {
-        reach(store, shelf, key, move |values, key| {
+        reach(store, shelf, key, weight(&value), move |values, key| {
             values.set(key, checked(value.as_deref())?)
         })
         .await
@@ -40,14 +41,20 @@ impl<T> store::HostWithStore<T> for Imports {
         expected: Option<String>,
         value: Option<String>,
     ) -> Result<bool, HostError> {
-        reach(store, shelf, key, move |values, key| {
-            values.compare_and_set(key, expected.as_deref(), checked(value.as_deref())?)
-        })
+        reach(
+            store,
+            shelf,
+            key,
+            weight(expected.iter().chain(&value)),
+            move |values, key| {
+                values.compare_and_set(key, expected.as_deref(), checked(value.as_deref())?)
+            },
+        )
         .await
     }
 
     async fn keys(store: &Accessor<T, Self>, shelf: Shelf) -> Result<Vec<String>, HostError> {
-        reach(store, shelf, String::new(), |values, key| {
+        reach(store, shelf, String::new(), 0, |values, key| {
             values.keys(key.mod_name, key.shelf)
         })
         .await
@@ -59,9 +66,10 @@ async fn reach<T, R: Send + 'static>(
     store: &Accessor<T, Imports>,
     shelf: Shelf,
     name: String,
+    bytes: usize,
     operation: impl FnOnce(&dyn Store, Key<'_>) -> Result<R, HostError> + Send + 'static,
 ) -> Result<R, HostError> {
-    let gate = open_gate(store)?;
+    let (gate, _held) = open_gate(store, name.len() + bytes)?;
     if name.len() > KEY_LIMIT {
         return Err(HostError::too_large("the key", KEY_LIMIT));
     }
@@ -69,7 +77,7 @@ async fn reach<T, R: Send + 'static>(
     let work = async {
         let done = tokio::task::spawn_blocking(move || {
             let key = Key {
-                mod_name: owner.name(),
+                mod_name: &owner_of_values(&owner),
                 shelf,
                 name: &name,
             };
@@ -79,6 +87,19 @@ async fn reach<T, R: Send + 'static>(
             .map_err(|error| HostError::new(ErrorKind::Failed, error.to_string()))?
     };
     gate.limited("the store", None, work).await
+}
+
+/// A project names its own mods, so a name alone would let one read a stranger's values.
+fn owner_of_values(gate: &Gate) -> String {
+    let Origin { layer, source, .. } = &gate.spec.origin;
+    if *layer == Layer::Project && *source != Source::Bundled {
+        return format!(
+            "{} of {}",
+            gate.name(),
+            gate.session.scope.project().root().display()
+        );
+    }
+    gate.name().to_owned()
 }
 
 fn checked(value: Option<&str>) -> Result<Option<&str>, HostError> {

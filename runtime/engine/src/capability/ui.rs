@@ -5,7 +5,7 @@ use modhost_protocol::Plain;
 use tokio::sync::oneshot;
 use wasmtime::component::Accessor;
 
-use super::{Gate, Imports, open_gate};
+use super::{Gate, Imports, open_gate, weight};
 use crate::{
     Band, ErrorKind, HostError, Question, Show, Span, Tone,
     fault::clip,
@@ -61,7 +61,7 @@ impl<T> ui::HostWithStore<T> for Imports {
         text: String,
         choices: Vec<String>,
     ) -> Result<Option<u32>, HostError> {
-        let gate = open_gate(store)?;
+        let (gate, _held) = open_gate(store, weight(&choices) + text.len())?;
         gate.spec.grants.ui(UiKind::Ask)?;
         if text.len() > QUESTION_LIMIT {
             return Err(HostError::too_large("the question", QUESTION_LIMIT));

@@ -7,7 +7,7 @@ mod payload;
 mod ruling;
 mod steps;
 
-use std::{any::Any, mem, ops::Range, sync::Arc, time::Duration};
+use std::{any::Any, mem, ops::Range, ptr, sync::Arc, time::Duration};
 
 use modhost_policy::Limits;
 use modhost_protocol::{Control, Event, Objection, Refusal, ToolCall};
@@ -140,18 +140,29 @@ impl<'a, E: Event> Chain<'a, E> {
                         call,
                         request,
                     });
-                    return self.change_input(depth, rewritten?);
+                    return self.change_input(depth, hook, rewritten?);
                 }
             }
         }
     }
 
-    /// Promise 3. A guard further out is bypassed if it passed the old input, and also if its
-    /// filter let the old input by but would catch the new one.
-    fn change_input(&mut self, depth: usize, rewritten: Arc<Payload<E>>) -> Option<End<E>> {
-        let concerned = |hook: &Hook| hook.matches(&self.event) || hook.matches(&rewritten);
-        let mut guards = self.mods[..depth].iter().filter(|outer| outer.guards());
-        let Some(bypassed) = guards.find(|guard| guard.hooks().iter().any(concerned)) else {
+    /// Promise 3. A guard's hook further out is bypassed if it passed the old input, and also if
+    /// its filter let the old input by but would catch the new one.
+    fn change_input(
+        &mut self,
+        depth: usize,
+        rewriter: &Hook,
+        rewritten: Arc<Payload<E>>,
+    ) -> Option<End<E>> {
+        let is_bypassed = |guard: &&Arc<Mod>| {
+            let mut outer = guard
+                .hooks()
+                .iter()
+                .take_while(|hook| !ptr::eq(*hook, rewriter));
+            guard.guards()
+                && outer.any(|hook| hook.matches(&self.event) || hook.matches(&rewritten))
+        };
+        let Some(bypassed) = self.mods[..=depth].iter().find(is_bypassed) else {
             self.event = rewritten;
             return None;
         };

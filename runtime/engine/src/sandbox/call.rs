@@ -35,7 +35,11 @@ pub(super) enum Job {
         input: Arc<str>,
         signals: mpsc::UnboundedSender<Signal>,
     },
-    Cancel(u64),
+    Cancel {
+        call: u64,
+        /// Whether it ran out of time, and was not just given up.
+        is_overdue: bool,
+    },
 }
 
 /// From the task that owns the store.
@@ -94,10 +98,18 @@ impl Mailbox {
         }
         let needed = (input.len() >> 10).min(whole_room(limits));
         let needed = u32::try_from(needed).unwrap_or(u32::MAX);
-        call.room = Arc::clone(&self.0.room)
-            .acquire_many_owned(needed)
-            .await
-            .ok();
+        let since = Instant::now();
+        let room = timeout(
+            limits.wait,
+            Arc::clone(&self.0.room).acquire_many_owned(needed),
+        )
+        .await;
+        call.cost = since.elapsed();
+        let Ok(Ok(room)) = room else {
+            call.fail(Fault::Silent(limits.wait));
+            return call;
+        };
+        call.room = Some(room);
         let job = Job::Handle {
             call: call.id,
             handler,
@@ -121,11 +133,16 @@ impl Mailbox {
         self,
         call: u64,
         mut signals: mpsc::UnboundedReceiver<Signal>,
-        grace: Duration,
+        is_overdue: bool,
     ) {
-        if self.0.jobs.send(Job::Cancel(call)).is_err() {
+        if self.0.jobs.send(Job::Cancel { call, is_overdue }).is_err() {
             return;
         }
+        let grace = if is_overdue {
+            GRACE
+        } else {
+            self.0.limits.wait + GRACE
+        };
         let ended = async { while signals.recv().await.is_some() {} };
         if timeout(grace, ended).await.is_err() {
             signals.close();
@@ -211,7 +228,7 @@ impl Call {
         }
         // Waiting for this keeps the next event from meeting a frozen instance.
         if let Some(signals) = self.signals.take() {
-            self.mailbox.clone().cancel(self.id, signals, GRACE).await;
+            self.mailbox.clone().cancel(self.id, signals, true).await;
         }
         ended(Fault::Silent(limit))
     }
@@ -227,8 +244,7 @@ impl Drop for Call {
         if let Some(signals) = self.signals.take()
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
-            let grace = self.mailbox.0.limits.wait + GRACE;
-            runtime.spawn(self.mailbox.clone().cancel(self.id, signals, grace));
+            runtime.spawn(self.mailbox.clone().cancel(self.id, signals, false));
         }
     }
 }

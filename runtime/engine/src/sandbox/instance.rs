@@ -33,10 +33,6 @@ pub(crate) struct Instance {
     pub registering: Option<Vec<HookRequest>>,
     pub timers: Timers,
     pub(super) frames: HashMap<u64, Frame>,
-    /// The `session.start` calls that went well, which a restarted instance gets again.
-    pub(super) greetings: Vec<(u32, Arc<str>)>,
-    /// Whether a call has ended without a crash.
-    pub(super) has_served: bool,
     cpu: HashMap<Option<GuestTaskId>, Duration>,
     memory: MemoryBudget,
     wasi: WasiCtx,
@@ -95,8 +91,6 @@ impl Instance {
             registering: Some(Vec::new()),
             timers: Timers::default(),
             frames: HashMap::new(),
-            greetings: Vec::new(),
-            has_served: false,
             cpu: HashMap::new(),
             memory: MemoryBudget::new(limits.memory),
             wasi: wasi.build(),

@@ -7,6 +7,7 @@ mod cpu;
 mod instance;
 mod memory;
 mod output;
+mod serve;
 mod supervisor;
 
 use std::sync::Arc;
@@ -42,7 +43,7 @@ impl Sandbox {
             gate: Arc::clone(&gate),
             code,
             mailbox: mailbox.clone(),
-            inbox,
+            desk: serve::Desk::new(inbox, gate.spec.manifest.role),
             output: output.clone(),
         };
         let sandbox = Self {

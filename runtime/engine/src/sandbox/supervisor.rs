@@ -1,39 +1,30 @@
-//! The task that owns a mod's store: it serves calls, and replaces an instance that dies.
+//! The task that owns a mod's store: it keeps an instance alive, or stops the mod.
 
-use std::{convert::Infallible, sync::Arc};
+use std::sync::Arc;
 
-use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 use modhost_protocol::{Event, Plain, SessionStart};
-use tokio::{
-    sync::{mpsc, oneshot},
-    time::timeout,
-};
-use wasmtime::{
-    AsContextMut, Store,
-    component::{Accessor, ComponentNamedList, Lift, Lower, TypedFunc},
-};
+use tokio::{sync::oneshot, time::timeout};
+use wasmtime::{Store, component::TypedFunc};
 
 use super::{
-    Instance, Mailbox, call::Job, compile::Code, cpu::Meter, instance::Frame, output::Output,
+    Instance, Mailbox,
+    compile::Code,
+    cpu::Meter,
+    output::Output,
+    serve::{Desk, Exports},
 };
 use crate::{
     Notice,
     capability::{Gate, run_unattended},
     fault::{Fault, MESSAGE_LIMIT, clip},
     hook::HookRequest,
-    wit::hooks::Outcome,
 };
-
-/// Crashes in a row, with no call served between them, after which a mod is stopped.
-const MOST_CRASHES: u32 = 5;
-
-type Handle = TypedFunc<(u64, u32, &'static str, Arc<str>), (Result<Outcome, String>,)>;
 
 pub(super) struct Supervisor {
     pub gate: Arc<Gate>,
     pub code: Code,
     pub mailbox: Mailbox,
-    pub inbox: mpsc::UnboundedReceiver<Job>,
+    pub desk: Desk,
     pub output: Output,
 }
 
@@ -41,8 +32,7 @@ pub(super) struct Supervisor {
 struct Life {
     store: Store<Instance>,
     meter: Meter,
-    handle: Handle,
-    cancel: TypedFunc<(u64,), ()>,
+    exports: Exports,
     hooks: Vec<HookRequest>,
 }
 
@@ -61,26 +51,20 @@ impl Supervisor {
         self.gate.withdraw_display();
         self.gate
             .announce(Notice::Stopped(Plain::new(&stopped.to_string())));
-        while let Some(job) = self.inbox.recv().await {
-            if let Job::Handle { signals, .. } = job {
-                Frame::new(signals).end(Err(stopped.clone()));
-            }
-        }
+        self.desk.fail_all(&stopped).await;
     }
 
     /// Returns only when the mod must be stopped.
     async fn keep_alive(&mut self, mut life: Life) -> Fault {
-        let mut crashes = 0;
         loop {
             let fault = self.serve(&mut life).await;
             let Life { store, hooks, .. } = life;
             let dead = store.into_data();
-            crashes = if dead.has_served { 1 } else { crashes + 1 };
             for frame in dead.frames.into_values() {
                 frame.end(Err(fault.clone()));
             }
             drop(dead.timers);
-            if crashes == MOST_CRASHES {
+            if self.desk.strike() {
                 return fault;
             }
             life = match self.begin().await {
@@ -88,7 +72,7 @@ impl Supervisor {
                 Ok(_) => return Fault::Failed("it set other hooks after a restart".to_owned()),
                 Err(fault) => return fault,
             };
-            for (handler, input) in dead.greetings {
+            for (handler, input) in self.desk.expect_greetings() {
                 let (gate, mailbox) = (Arc::clone(&self.gate), self.mailbox.clone());
                 tokio::spawn(async move {
                     run_unattended(&gate, &mailbox, handler, SessionStart::KIND.name, input).await;
@@ -117,45 +101,28 @@ impl Supervisor {
             let cancel = instance.get_typed_func(&mut store, "cancel")?;
             let (registered,) = register.call_async(&mut store, (options,)).await?;
             registered.map_err(|error| Fault::Failed(clip(&error, MESSAGE_LIMIT)))?;
-            wasmtime::error::Ok((handle, cancel))
+            wasmtime::error::Ok(Exports { handle, cancel })
         };
         let limit = self.gate.spec.manifest.limits.wait;
         let registered = timeout(limit, meter.run(self.code.ticker, register)).await;
-        let (handle, cancel) = registered
+        let exports = registered
             .map_err(|_| Fault::Silent(limit))?
             .map_err(|error| self.diagnose(&error))?;
         let hooks = store.data_mut().registering.take().unwrap_or_default();
         Ok(Life {
             store,
             meter,
-            handle,
-            cancel,
+            exports,
             hooks,
         })
     }
 
     /// Serves calls until the instance dies.
     async fn serve(&mut self, life: &mut Life) -> Fault {
-        let (inbox, handle, cancel) = (&mut self.inbox, life.handle, life.cancel);
-        let serving = life.store.run_concurrent(async |store| -> wasmtime::Result<Infallible> {
-            let mut in_flight = FuturesUnordered::new();
-            loop {
-                tokio::select! {
-                    biased;
-                    Some(finished) = in_flight.next() => finished?,
-                    Some(job) = inbox.recv() => in_flight.push(match job {
-                        Job::Handle { call, handler, event, input, signals } => {
-                            if signals.is_closed() {
-                                continue;
-                            }
-                            store.with(|mut store| store.get().frames.insert(call, Frame::new(signals)));
-                            handle_call(store, handle, (call, handler, event, input)).left_future()
-                        }
-                        Job::Cancel(call) => invoke(store, cancel, (call,)).right_future(),
-                    }),
-                }
-            }
-        });
+        let (desk, exports) = (&mut self.desk, life.exports);
+        let serving = life
+            .store
+            .run_concurrent(async |store| desk.serve(store, exports).await);
         // A guest that blocks, as in `thread::sleep`, freezes all that is inside `run_concurrent`.
         let died = tokio::select! {
             biased;
@@ -172,43 +139,4 @@ impl Supervisor {
             Fault::Crashed(cause.unwrap_or_else(|| error.root_cause().to_string()))
         })
     }
-}
-
-async fn handle_call(
-    store: &Accessor<Instance>,
-    handle: Handle,
-    arguments: (u64, u32, &'static str, Arc<str>),
-) -> wasmtime::Result<()> {
-    let (call, handler, event, ref input) = arguments;
-    let greeting = (event == SessionStart::KIND.name).then(|| (handler, Arc::clone(input)));
-    let (outcome,) = invoke(store, handle, arguments).await?;
-    store.with(|mut store| {
-        let instance = store.get();
-        match greeting {
-            Some(greeting) => instance.greetings.push(greeting),
-            None => instance.has_served = true,
-        }
-        if let Some(frame) = instance.frames.remove(&call) {
-            frame.end(outcome.map_err(|error| Fault::Failed(clip(&error, MESSAGE_LIMIT))));
-        }
-    });
-    Ok(())
-}
-
-/// Calls an export as a task with a CPU budget of its own.
-async fn invoke<Arguments, Returned>(
-    store: &Accessor<Instance>,
-    export: TypedFunc<Arguments, Returned>,
-    arguments: Arguments,
-) -> wasmtime::Result<Returned>
-where
-    Arguments: ComponentNamedList + Lower + 'static,
-    Returned: ComponentNamedList + Lift + 'static,
-{
-    let started = store.with(|mut store| {
-        let started = export.start_call_concurrent(store.as_context_mut(), arguments)?;
-        store.get().reset_cpu(started.task());
-        wasmtime::error::Ok(started)
-    })?;
-    export.finish_call_concurrent(store, started).await
 }

@@ -24,7 +24,9 @@ use crate::{Error, Result, wit};
 /// error that gives the manifest line which would allow it.
 #[derive(Clone, Copy, Debug)]
 pub struct Host {
-    pub(crate) call: u64,
+    /// The call's number in `wit/`.
+    #[doc(hidden)]
+    pub call: u64,
 }
 
 impl Host {

@@ -28,6 +28,8 @@ struct Script {
     tool: Option<String>,
     command: Option<String>,
     catch: bool,
+    /// Sets a hook that passes every call, before the scripted one.
+    two_hooks: bool,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -47,6 +49,11 @@ fn hooks(options: &'static Options) -> Result<()> {
     let field = script.field.as_deref().unwrap_or("input.command");
     let only = options.only.as_ref();
     let filter = only.map_or(Filter::any(), |only| Filter::any().regex(field, only));
+    if script.two_hooks {
+        on(ToolCall, Filter::any(), async |_host, _call, _next| {
+            Ok(pass())
+        });
+    }
     let hook = on(ToolCall, filter, async |host, call, next| {
         let steps = serde_json::from_value::<Option<_>>(call.input[&options.name].clone())?;
         play(host, steps.unwrap_or_default(), call, next).await

@@ -20,6 +20,8 @@ pub enum Reach {
         body: Option<String>,
         timeout_ms: Option<u64>,
     },
+    /// Runs `true` this many times at once, each with 400 kB to read.
+    Crowd(usize),
     Read(String),
     Write(String, String),
     List(String),
@@ -95,6 +97,18 @@ impl Reach {
                     .timeout(timeout(timeout_ms));
                 let response = request.send().await?;
                 Ok(format!("{} {}", response.status(), response.text()))
+            }
+            Self::Crowd(count) => {
+                let one = async |_| {
+                    host.program("true", [""; 0])
+                        .stdin(vec![0; 400_000])
+                        .output()
+                        .await
+                };
+                modhost_sdk::join_all((0..count).map(one))
+                    .await
+                    .into_iter()
+                    .collect()
             }
             Self::Read(path) => host.read(path).await,
             Self::Write(path, text) => host.write(path, text).await.map(done),

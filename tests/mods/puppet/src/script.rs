@@ -126,8 +126,7 @@ pub async fn play<E: Hookable>(
 
 async fn next_twice(host: Host) -> Result<()> {
     use modhost_sdk::bindings::modhost::mods::hooks;
-    let digits = format!("{host:?}").replace(|letter: char| !letter.is_ascii_digit(), "");
-    let call = digits.parse()?;
+    let call = host.call;
     let (first, second) = futures::join!(hooks::next(call, None), hooks::next(call, None));
     for answer in [first, second, hooks::next(call, None).await] {
         answer?;

@@ -3,16 +3,17 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::Args;
-use modhost_policy::{Package, write_atomically};
+use modhost_devkit::{Build, Crate, Profile};
+use modhost_policy::{Home, Package, write_atomically};
 
 use crate::{
-    Result,
+    Result, launch,
     terminal::{plain, say},
 };
 
 #[derive(Args)]
 pub struct Pack {
-    /// The mod's folder
+    /// The mod's folder. Its source, if it has any, is built first
     #[arg(default_value = ".")]
     dir: PathBuf,
     /// Where to write it [default: NAME.wasm]
@@ -22,6 +23,13 @@ pub struct Pack {
 
 impl Pack {
     pub fn run(self) -> Result {
+        if let Some(source) = Crate::find(&self.dir, &Home::from_env()?) {
+            let build = Build {
+                profile: Profile::Optimised,
+                output: launch::build_output(),
+            };
+            launch::block_on(async move { Ok(source.build(build).await?) })?;
+        }
         let package = Package::open(&self.dir)?;
         let packed = package.pack()?;
         let file = self

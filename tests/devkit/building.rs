@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use crate::support::{Run, Scratch, assert_has};
+use crate::support::{Ran, Run, Scratch, assert_has};
 
-fn check(scratch: &Scratch, folder: &str) -> crate::support::Ran {
+fn check(scratch: &Scratch, folder: &str) -> Ran {
     let mut modhost = scratch.with_rust(env!("CARGO_BIN_EXE_modhost"));
     modhost
         .args(["--plugin-dir", folder, "check", "terraform destroy"])
@@ -141,6 +141,17 @@ fn a_strangers_build_script_runs_only_when_asked_and_sees_no_models_key() {
             .exits(0)
             .stdout,
         "tool is \"Task\"",
+    );
+
+    fs::remove_dir_all(scratch.project.join("theirs")).unwrap();
+    scratch.plugin(&["new", "theirs"]).run().exits(0);
+    assert_has(
+        &scratch
+            .plugin(&["validate", "theirs"])
+            .run()
+            .exits(1)
+            .stdout,
+        "it is not built",
     );
 }
 

@@ -118,6 +118,28 @@ fn a_fault_fails_a_case_whose_expectations_hold() {
 }
 
 #[test]
+fn a_crash_in_a_mods_tool_is_a_fault_and_not_just_the_tools_error() {
+    let scratch = Scratch::workshop();
+    scratch
+        .plugin(&["new", "mine", "--template", "tool"])
+        .run()
+        .exits(0);
+    scratch.edit(
+        "mine/src/lib.rs",
+        "    let arguments",
+        "    assert!(wanted.file.is_empty());\n    let arguments",
+    );
+    scratch.write(
+        "mine/tests/cases.toml",
+        "[[case]]\ntool = 'last_change'\ninput.file = 'a'\nexpect.result.status = 'failed'",
+    );
+    assert_has(
+        &scratch.plugin(&["test", "mine"]).run().exits(1).stdout,
+        "the mod had a fault: crashed",
+    );
+}
+
+#[test]
 fn no_case_or_a_mistaken_one_is_an_error() {
     let scratch = with_cases("# none yet");
     assert_has(&test(&scratch, &[]).exits(2).stderr, "has no case");

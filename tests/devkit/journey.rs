@@ -80,11 +80,11 @@ fn a_teammates_clone_builds_on_the_dependencies_that_are_built_already() {
     }
     let said = scratch.plugin(&["build", "clone"]).run().exits(0).stderr;
     assert_has(&said, "Compiling shared");
-    assert!(
-        said.lines()
-            .all(|line| !line.contains("Compiling") || line.contains("Compiling shared")),
-        "{said}"
-    );
+    // The SDK's top crate, alone, is built again once the mod that first built it has been deleted.
+    let compiled = said
+        .lines()
+        .filter(|line| line.contains("Compiling") && !line.contains("modhost-sdk v"));
+    assert_eq!(compiled.count(), 1, "{said}");
     assert_eq!(
         scratch.read("clone/Cargo.lock"),
         scratch.read("shared/Cargo.lock")

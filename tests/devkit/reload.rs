@@ -255,26 +255,20 @@ fn five_hundred_reloads_leave_memory_and_open_files_flat() {
     dev.says(&["there are no tests"]);
     let reload = |rounds: std::ops::Range<u16>| {
         for round in rounds {
-            if round % 25 == 24 {
-                // New code, which differs by a custom section.
-                let [high, low] = round.to_be_bytes();
-                scratch.write(
-                    "m/mod.wasm",
-                    [&test_mod("empty")[..], &[0, 4, 1, b'x', high, low]].concat(),
-                );
-            } else {
-                scratch.configure(&format!("{}round = {round}", config(&scratch, "m")));
-            }
+            scratch.configure(&format!("{}round = {round}", config(&scratch, "m")));
             dev.says(&["m reloaded"]);
-            // Back to the code in the cache, since a reload of other code compiles it again.
-            if round % 25 == 24 {
-                scratch.write("m/mod.wasm", test_mod("empty"));
-                dev.says(&["m reloaded"]);
+            // Now and then the code is new too, by a custom section. That takes a compile.
+            if round % 25 == 0 {
+                let [high, low] = round.to_be_bytes();
+                for section in [&[0, 4, 1, b'x', high, low][..], &[]] {
+                    scratch.write("m/mod.wasm", [&test_mod("empty"), section].concat());
+                    dev.says(&["m reloaded"]);
+                }
             }
         }
         dev.holds()
     };
-    let (before, after) = (reload(0..101), reload(101..601));
+    let (before, after) = (reload(0..50), reload(50..550));
     assert!(
         after.0 < before.0 + (8 << 10) && after.1 <= before.1 + 2,
         "{before:?} became {after:?}"

@@ -71,7 +71,8 @@ impl Interest {
     pub(crate) fn covers(&self, path: &Path) -> bool {
         self.files.iter().any(|file| file.starts_with(path))
             || self.trees.iter().any(|(tree, extension)| {
-                tree.starts_with(path) || path.starts_with(tree) && crate::is_named(path, extension)
+                let may_matter = || crate::is_named(path, extension) || path.is_dir();
+                tree.starts_with(path) || path.starts_with(tree) && may_matter()
             })
     }
 

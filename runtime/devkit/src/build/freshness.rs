@@ -18,6 +18,8 @@ const VERSION: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Receipt {
     version: u32,
+    /// When the folder was made, since another one at the same path may be a stranger's.
+    made: Option<SystemTime>,
     inputs: Vec<PathBuf>,
 }
 
@@ -79,6 +81,7 @@ impl Crate {
                 &file,
                 serde_json::to_vec(&Receipt {
                     version: VERSION,
+                    made: self.made_at(),
                     inputs,
                 })?,
             )
@@ -107,9 +110,16 @@ impl Crate {
         modified_at(&self.wasm())
     }
 
+    fn made_at(&self) -> Option<SystemTime> {
+        self.folder
+            .metadata()
+            .and_then(|metadata| metadata.created())
+            .ok()
+    }
+
     fn receipt(&self) -> Option<Receipt> {
         let receipt: Receipt = serde_json::from_slice(&fs::read(self.receipt_file()).ok()?).ok()?;
-        (receipt.version == VERSION).then_some(receipt)
+        (receipt.version == VERSION && receipt.made == self.made_at()).then_some(receipt)
     }
 
     fn receipt_file(&self) -> PathBuf {

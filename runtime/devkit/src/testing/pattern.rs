@@ -6,6 +6,9 @@ use toml::Value;
 
 use super::format::{suggest, to_json};
 
+const TEXT_TESTS: [&str; 4] = ["is", "has", "lacks", "regex"];
+const GIVE_TEXT: &str = "give a part of the text in quotes, or \"\" for none";
+
 /// The form of something that can be expected.
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -51,63 +54,69 @@ impl Flaw {
 
 impl Pattern {
     pub fn read(typed: &Value, shape: Shape) -> Result<Self, Flaw> {
-        let field = |key: &str, value, shape| {
-            Ok(Self::Field(
-                key.to_owned(),
-                Self::read(value, shape)?.into(),
-            ))
-        };
         match (shape, typed) {
-            (Shape::Text, Value::String(text)) if text.is_empty() => Ok(Self::Is("".into())),
-            (Shape::Text, Value::String(part)) => Ok(Self::Has(part.clone())),
-            (Shape::Text, Value::Array(parts)) => {
-                Self::all(parts.iter().map(|part| Self::read(part, shape)))
-            }
-            (Shape::Text, Value::Table(tests)) => {
+            (Shape::Text, _) => Self::text(typed),
+            (Shape::Data, Value::Table(_)) => Self::map(typed, shape),
+            (Shape::Data, Value::Array(_)) => Self::list(typed, shape),
+            (Shape::Data, _) => Ok(Self::Is(to_json(typed))),
+            (Shape::List(item), _) => Self::list(typed, *item),
+            (Shape::Map(item), _) => Self::map(typed, *item),
+            (Shape::Record(fields), _) => Self::record(typed, fields),
+        }
+    }
+
+    fn text(typed: &Value) -> Result<Self, Flaw> {
+        match typed {
+            Value::String(text) if text.is_empty() => Ok(Self::Is("".into())),
+            Value::String(part) => Ok(Self::Has(part.clone())),
+            Value::Array(parts) => Self::all(parts.iter().map(Self::text)),
+            Value::Table(tests) => {
                 Self::all(tests.iter().map(|(name, text)| Self::text_test(name, text)))
             }
-            (Shape::Text, _) => Err(Flaw::new(
-                format!("{typed} is not text"),
-                "give a part of the text in quotes, or \"\" for none",
-            )),
-
-            (Shape::Data | Shape::Map(_), Value::Table(table)) if table.is_empty() => {
-                Ok(Self::Count(0))
-            }
-            (Shape::Data, Value::Table(table)) => {
-                Self::all(table.iter().map(|(key, value)| field(key, value, shape)))
-            }
-            (Shape::Data, Value::Array(_)) => Self::read(typed, Shape::List(&Shape::Data)),
-            (Shape::Data, _) => Ok(Self::Is(to_json(typed))),
-
-            (Shape::List(_), Value::Integer(count @ 0..)) => Ok(Self::Count(*count as usize)),
-            (Shape::List(item), Value::Array(items)) => {
-                let items = items.iter().map(|typed| Self::read(typed, *item));
-                items.collect::<Result<_, _>>().map(Self::Items)
-            }
-            (Shape::List(item), _) => Ok(Self::Items(vec![Self::read(typed, *item)?])),
-
-            (Shape::Map(item), Value::Table(table)) => {
-                Self::all(table.iter().map(|(key, value)| field(key, value, *item)))
-            }
-            (Shape::Map(_), _) => Err(Flaw::new(
-                format!("{typed} is not a table"),
-                "write it like { name = … }",
-            )),
-
-            (Shape::Record(fields), Value::Table(table)) => {
-                Self::all(table.iter().map(|(key, value)| {
-                    match (fields.iter().find(|(name, _)| name == key), fields[0]) {
-                        (Some((_, shape)), _) => field(key, value, *shape),
-                        (None, (main, Shape::Text)) if TEXT_TESTS.contains(&key.as_str()) => Ok(
-                            Self::Field(main.to_owned(), Self::text_test(key, value)?.into()),
-                        ),
-                        (None, _) => Err(Flaw::unknown(key, fields.iter().map(|(name, _)| *name))),
-                    }
-                }))
-            }
-            (Shape::Record(fields), _) => field(fields[0].0, typed, fields[0].1),
+            _ => Err(Flaw::new(format!("{typed} is not text"), GIVE_TEXT)),
         }
+    }
+
+    fn list(typed: &Value, item: Shape) -> Result<Self, Flaw> {
+        let items = match typed {
+            Value::Integer(count @ 0..) => return Ok(Self::Count(*count as usize)),
+            Value::Array(items) => items,
+            only => std::slice::from_ref(only),
+        };
+        let items = items.iter().map(|typed| Self::read(typed, item));
+        items.collect::<Result<_, _>>().map(Self::Items)
+    }
+
+    fn map(typed: &Value, item: Shape) -> Result<Self, Flaw> {
+        let Value::Table(table) = typed else {
+            let problem = format!("{typed} is not a table");
+            return Err(Flaw::new(problem, "write it like { name = … }"));
+        };
+        if table.is_empty() {
+            return Ok(Self::Count(0));
+        }
+        let entry = |(key, value): (&String, _)| Ok(Self::read(value, item)?.at(key));
+        Self::all(table.iter().map(entry))
+    }
+
+    fn record(typed: &Value, fields: &[(&str, Shape)]) -> Result<Self, Flaw> {
+        let (first, first_shape) = fields[0];
+        let Value::Table(table) = typed else {
+            return Ok(Self::read(typed, first_shape)?.at(first));
+        };
+        Self::all(table.iter().map(|(key, value)| {
+            if let Some((_, shape)) = fields.iter().find(|(name, _)| name == key) {
+                Ok(Self::read(value, *shape)?.at(key))
+            } else if matches!(first_shape, Shape::Text) && TEXT_TESTS.contains(&key.as_str()) {
+                Ok(Self::text_test(key, value)?.at(first))
+            } else {
+                Err(Flaw::unknown(key, fields.iter().map(|(name, _)| *name)))
+            }
+        }))
+    }
+
+    fn at(self, key: &str) -> Self {
+        Self::Field(key.to_owned(), Box::new(self))
     }
 
     fn text_test(name: &str, typed: &Value) -> Result<Self, Flaw> {
@@ -135,10 +144,7 @@ impl Pattern {
     fn all(patterns: impl IntoIterator<Item = Result<Self, Flaw>>) -> Result<Self, Flaw> {
         let patterns = patterns.into_iter().collect::<Result<Vec<_>, _>>()?;
         if patterns.is_empty() {
-            return Err(Flaw::new(
-                "this checks nothing",
-                "give a part of the text, or \"\" for none",
-            ));
+            return Err(Flaw::new("this checks nothing", GIVE_TEXT));
         }
         Ok(Self::All(patterns))
     }
@@ -168,8 +174,6 @@ impl Pattern {
         }
     }
 }
-
-const TEXT_TESTS: [&str; 4] = ["is", "has", "lacks", "regex"];
 
 #[cfg(test)]
 mod tests {

@@ -4,9 +4,13 @@
     reason = "a benchmark that cannot run should stop"
 )]
 
+mod author;
 mod chain;
 mod check;
 mod measure;
+mod plugin_test;
+mod plugin_validate;
+mod reload;
 #[path = "../tests/support/mod.rs"]
 #[expect(unused, reason = "the tests use the rest")]
 mod support;
@@ -18,6 +22,9 @@ async fn main() {
     let benchmarks: Vec<(&str, BoxFuture<()>)> = vec![
         ("chain", chain::run().boxed()),
         ("check", check::run().boxed()),
+        ("plugin test", plugin_test::run().boxed()),
+        ("plugin validate", plugin_validate::run().boxed()),
+        ("reload", reload::run().boxed()),
     ];
     let only: Vec<_> = std::env::args()
         .skip(1)

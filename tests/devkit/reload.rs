@@ -260,10 +260,9 @@ fn five_hundred_reloads_leave_memory_and_open_files_flat() {
             // Now and then the code is new too, by a custom section. That takes a compile.
             if round % 25 == 0 {
                 let [high, low] = round.to_be_bytes();
-                for section in [&[0, 4, 1, b'x', high, low][..], &[]] {
-                    scratch.write("m/mod.wasm", [&test_mod("empty"), section].concat());
-                    dev.says(&["m reloaded"]);
-                }
+                let section = [0, 4, 1, b'x', high, low];
+                scratch.write("m/mod.wasm", [&test_mod("empty")[..], &section].concat());
+                dev.says(&["m reloaded"]);
             }
         }
         dev.holds()

@@ -95,7 +95,8 @@ impl Runtime {
                 return old.cloned();
             }
             Entry::Ready(spec) => {
-                let tier = running.map_or(Tier::Optimised, |_| Tier::Quick);
+                let sandbox = old.and_then(|old| old.sandbox());
+                let tier = sandbox.map_or(Tier::Optimised, |old| old.tier_for(&spec));
                 Mod::load(*spec, tier, &self.session, &self.services).await
             }
             Entry::Unavailable(unavailable) => Err(unavailable),

@@ -17,17 +17,19 @@ use super::{Instance, PrivateCache, cpu::Ticker};
 use crate::{bindings, capability::Gate};
 
 /// Which compiler to use for wasm that is not in the cache.
-#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tier {
     /// Cranelift. Its code is cached.
     Optimised,
     /// Winch, which is several times quicker, for when an author waits on a reload.
     Quick,
+    /// Neither: a version that is running has the same wasm, and this is its code.
+    Reused(Code),
 }
 
-pub(super) struct Code {
-    pub linked: InstancePre<Instance>,
-    pub ticker: &'static Ticker,
+#[derive(Clone)]
+pub(crate) struct Code {
+    pub(super) linked: InstancePre<Instance>,
+    pub(super) ticker: &'static Ticker,
 }
 
 struct Backend {
@@ -72,6 +74,9 @@ impl Backend {
 
 /// It blocks, for up to seconds.
 pub(super) fn compile(gate: &Gate, tier: Tier) -> Result<Code, String> {
+    if let Tier::Reused(code) = tier {
+        return Ok(code);
+    }
     let wasm = gate.spec.wasm.bytes();
     let cranelift = CRANELIFT
         .as_ref()
@@ -85,7 +90,7 @@ pub(super) fn compile(gate: &Gate, tier: Tier) -> Result<Code, String> {
         return cranelift.link(&component);
     }
     // Winch lacks some platforms and some instructions; Cranelift has the last word.
-    if tier == Tier::Quick
+    if matches!(tier, Tier::Quick)
         && let Ok(winch) = WINCH.as_ref()
         && let Ok(component) = winch.compile(wasm)
     {

@@ -16,6 +16,7 @@ pub(crate) use cache::PrivateCache;
 pub(crate) use call::{Call, Ended, Mailbox, Signal, Turn};
 pub(crate) use compile::Tier;
 pub(crate) use instance::Instance;
+use modhost_policy::ModSpec;
 use output::Output;
 use supervisor::Supervisor;
 use tokio::{sync::oneshot, task::JoinHandle};
@@ -25,6 +26,7 @@ use crate::{capability::Gate, fault::Fault, hook::HookRequest};
 /// A running mod. Dropping it ends the mod, with its timers and the programs that it started.
 pub(crate) struct Sandbox {
     pub gate: Arc<Gate>,
+    code: compile::Code,
     mailbox: Mailbox,
     output: Output,
     supervisor: JoinHandle<()>,
@@ -41,13 +43,14 @@ impl Sandbox {
         let output = Output::default();
         let supervisor = Supervisor {
             gate: Arc::clone(&gate),
-            code,
+            code: code.clone(),
             mailbox: mailbox.clone(),
             desk: serve::Desk::new(inbox, gate.spec.manifest.role),
             output: output.clone(),
         };
         let sandbox = Self {
             gate,
+            code,
             mailbox,
             output,
             supervisor: tokio::spawn(supervisor.run(ready)),
@@ -61,6 +64,14 @@ impl Sandbox {
 
     pub async fn call(&self, handler: u32, event: &'static str, input: Arc<str>) -> Call {
         self.mailbox.call(handler, event, input).await
+    }
+
+    /// The quickest way to the code of a version that is to replace this one.
+    pub fn tier_for(&self, successor: &ModSpec) -> Tier {
+        if successor.wasm.digest() == self.gate.spec.wasm.digest() {
+            return Tier::Reused(self.code.clone());
+        }
+        Tier::Quick
     }
 
     /// Silences a version that has been replaced. It still finishes its calls in flight.

@@ -5,6 +5,9 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
+use modhost_protocol::ToolCall;
+use modhost_shell::Folder;
+
 use crate::{Result, events::Hookable, export::Delivery};
 
 /// The event that a hook got. Use it as the event itself.
@@ -35,6 +38,30 @@ impl<E: Hookable> Input<E> {
     pub(crate) fn into_rewritten(self) -> Result<Option<String>> {
         let json = self.changed.then(|| serde_json::to_string(&*self));
         Ok(json.transpose()?)
+    }
+}
+
+impl Input<ToolCall> {
+    /// The folder of one of this call's commands, as [`Program::folder`](crate::Program::folder)
+    /// takes it. None if it is known only at run time.
+    ///
+    /// ```no_run
+    /// # use modhost_sdk::prelude::*;
+    /// on(ToolCall, Filter::shell(), async |host, call, _next| {
+    ///     for folder in call.commands().filter_map(|command| call.locate(&command.folder)) {
+    ///         host.note(folder);
+    ///     }
+    ///     Ok(pass())
+    /// });
+    /// ```
+    pub fn locate(&self, folder: &Folder) -> Option<String> {
+        match folder {
+            Folder::Start => Some(self.cwd.clone()),
+            Folder::Path(path) if path.starts_with('/') => Some(path.to_string()),
+            Folder::Path(path) => Some(format!("{}/{path}", self.cwd)),
+            Folder::Home(path) => Some(format!("~/{path}")),
+            Folder::Unknown => None,
+        }
     }
 }
 

@@ -60,7 +60,7 @@ pub use host::{
     Color, Entry, Exit, Host, Program, Request, Response, Shelf, Span, Store, Timer, Tone,
 };
 pub use input::Input;
-pub use modhost_protocol::{Objection, Refusal, Reply, StartCause, Status, ToolResult};
+pub use modhost_protocol::{Objection, Plain, Refusal, Reply, StartCause, Status, ToolResult};
 pub use modhost_shell as shell;
 pub use offer::{command, tool};
 pub use outcome::{Outcome, answer, ask, deny, pass};

@@ -42,7 +42,12 @@ pub(crate) fn finished() -> Result<hooks::Outcome> {
 impl Host {
     /// The time. Unlike `SystemTime::now`, it follows a test's clock.
     pub fn now(self) -> SystemTime {
-        SystemTime::UNIX_EPOCH + Duration::from_millis(clock::now())
+        SystemTime::UNIX_EPOCH + Duration::from_millis(self.now_ms())
+    }
+
+    /// The time in milliseconds since the Unix epoch, to store or to count with.
+    pub fn now_ms(self) -> u64 {
+        clock::now()
     }
 
     /// Waits, without holding up the mod's other calls. It counts against the limit on waiting, so

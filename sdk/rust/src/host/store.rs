@@ -75,6 +75,20 @@ impl Store {
         }
     }
 
+    /// As [`update`](Self::update), for a value that starts as its default and is changed in place.
+    pub async fn edit<T: Serialize + DeserializeOwned + Default>(
+        self,
+        key: &str,
+        mut change: impl FnMut(&mut T),
+    ) -> Result<T> {
+        let edited = |value: Option<T>| {
+            let mut value = value.unwrap_or_default();
+            change(&mut value);
+            value
+        };
+        self.update(key, edited).await
+    }
+
     /// The keys, in order.
     pub async fn keys(self) -> Result<Vec<String>> {
         store::keys(self.0).await.map_err(Error::from_host)

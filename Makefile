@@ -5,7 +5,8 @@ CARGO_FLAGS = --workspace --locked
 WASM_PACKAGES = $(addprefix --package ,modhost-sdk $(notdir $(wildcard mods/* tests/mods/*)))
 
 # What test-real and bench run. A Debian package is named with a file that shows it is there.
-DEBIAN_PACKAGES = iproute2:/usr/bin/ip npm:/usr/bin/npm openssl:/usr/bin/openssl
+DEBIAN_PACKAGES = iproute2:/usr/bin/ip npm:/usr/bin/npm openssl:/usr/bin/openssl \
+	gh:/usr/bin/gh openssh-server:/usr/sbin/sshd postgresql:/usr/lib/postgresql/*/bin/initdb
 NODE_PACKAGES = @anthropic-ai/claude-code@2.1.358
 
 # Runs a command with no network but loopback.

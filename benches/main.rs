@@ -5,6 +5,7 @@
 )]
 
 mod author;
+mod bundled;
 mod chain;
 mod check;
 mod measure;
@@ -20,6 +21,7 @@ use futures::{FutureExt, future::BoxFuture};
 #[tokio::main]
 async fn main() {
     let benchmarks: Vec<(&str, BoxFuture<()>)> = vec![
+        ("bundled", bundled::run().boxed()),
         ("chain", chain::run().boxed()),
         ("check", check::run().boxed()),
         ("plugin test", plugin_test::run().boxed()),

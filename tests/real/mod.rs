@@ -3,3 +3,7 @@
 
 mod claude_code;
 mod https;
+mod postgres;
+mod prod_query;
+mod prod_radar;
+mod sshd;

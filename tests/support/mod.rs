@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod binary;
+mod bundled;
 mod clients;
 mod git;
 mod model;
@@ -14,6 +15,7 @@ mod wasm;
 use std::time::{Duration, Instant};
 
 pub use binary::{Ran, Run};
+pub use bundled::{Rig, bundled};
 pub use model::Model;
 pub use puppet::Puppet;
 pub use recorder::Recorder;

@@ -7,7 +7,12 @@ use std::{env, error::Error, fmt::Write, fs, path::PathBuf, process::ExitCode};
 use sha2::{Digest, Sha256};
 
 /// Each mod under `mods/` that the binary carries, and whether it is on with no config.
-const BUNDLED: &[(&str, bool)] = &[("vps-guard", true)];
+const BUNDLED: &[(&str, bool)] = &[
+    ("vps-guard", true),
+    ("prod-radar", false),
+    ("prod-query", false),
+    ("finish-task", true),
+];
 
 fn main() -> ExitCode {
     if let Err(error) = bundle() {

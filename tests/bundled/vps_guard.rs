@@ -125,3 +125,36 @@ fn huge_and_contrived_lines_are_judged_within_the_limits() {
         "deny vps-guard/unreadable"
     );
 }
+
+#[test]
+fn the_costliest_shapes_get_a_verdict_and_never_exhaust_the_mod() {
+    let scratch = Scratch::new();
+    let shapes = [
+        ("Bash", "echo ", "a "),
+        ("Bash", "", "a;"),
+        ("Bash", "", "a|a&&a\n"),
+        ("Bash", "echo ", "$a"),
+        ("Bash", "echo ", "{a,b}{a,b} "),
+        ("Bash", "sudo ", "-zzzzzzzzzzzzzzzz "),
+        ("Bash", "x=a;", "x=$x$x;"),
+        ("Bash", "fi ", "; "),
+        ("PowerShell", "echo ", "a "),
+        ("PowerShell", "", "$a=1;"),
+    ];
+    for (tool, start, piece) in shapes {
+        for size in [1_000_000, 7_000_000] {
+            let line = format!(
+                "{start}{}",
+                piece.repeat(size / json!(piece).to_string().trim_matches('"').len())
+            );
+            for (end, expected) in [("", "allow"), ("\ndocker ps", "deny vps-guard/unreadable")] {
+                let call = json!({"tool": tool, "command": format!("{line}{end}")});
+                assert_eq!(
+                    scratch.verdict(&[], call),
+                    expected,
+                    "{size} bytes of {piece}"
+                );
+            }
+        }
+    }
+}

@@ -1,9 +1,12 @@
 //! Puts a line to each rule. Those that need only its text come first, so that a line which they
 //! refuse never starts git.
 
+use std::cell::LazyCell;
+
 use modhost_sdk::Result;
 use modhost_sdk::shell::{self, Command, Dialect, Git};
 
+use crate::idioms;
 use crate::options::Options;
 use crate::push::Push;
 use crate::repository::{Machine, Repository};
@@ -17,7 +20,7 @@ pub async fn line(
     options: &Options,
     machine: &impl Machine,
 ) -> Result<Option<Refusal>> {
-    let commands = match shell::read(line, dialect) {
+    let mut commands = match shell::read(line, dialect) {
         Ok(commands) => commands,
         Err(error) if options.rules.unreadable => {
             return Ok(unreadable::judge(line, &error, options));
@@ -27,20 +30,43 @@ pub async fn line(
             .filter(|command| !command.unread)
             .collect(),
     };
+    for arg in commands.iter_mut().flat_map(|command| &mut command.args) {
+        if let Some(option) = idioms::possible_option(arg) {
+            *arg = option;
+        }
+    }
     if let Some(refusal) = commands
         .iter()
         .find_map(|command| by_text(command, options))
     {
         return Ok(Some(refusal));
     }
+    let key = LazyCell::new(|| TaskKey::new(&options.task_key));
     for (index, command) in commands.iter().enumerate() {
+        let (so_far, after) = commands.split_at(index + 1);
         let Some(git) = as_git(command) else { continue };
         let refusal = match git.subcommand.text() {
             "commit" if options.rules.commit_colon => {
-                commit(command, &git, options, machine).await?
+                match commit_colon::subject_with_colon(command, &git) {
+                    Some(subject) => {
+                        commit(
+                            &subject,
+                            key.as_ref().map_err(Clone::clone)?,
+                            &git,
+                            so_far,
+                            machine,
+                        )
+                        .await?
+                    }
+                    None => None,
+                }
             }
-            "push" if options.rules.behind_upstream && command.is_local() => {
-                push(&git, &commands[..=index], machine).await?
+            "push"
+                if options.rules.behind_upstream
+                    && command.is_local()
+                    && !behind_upstream::recovers(after) =>
+            {
+                push(&git, so_far, machine).await?
             }
             _ => None,
         };
@@ -66,20 +92,19 @@ fn by_text(command: &Command, options: &Options) -> Option<Refusal> {
         .or_else(|| team::judge(command, &options.custom))
 }
 
+/// `commands` is the line up to and with the commit.
 async fn commit(
-    command: &Command,
+    subject: &str,
+    key: &TaskKey,
     git: &Git,
-    options: &Options,
+    commands: &[Command],
     machine: &impl Machine,
 ) -> Result<Option<Refusal>> {
-    let Some(subject) = commit_colon::subject_with_colon(command, git) else {
-        return Ok(None);
-    };
-    let key = TaskKey::new(&options.task_key)?;
-    let refusal = key.judge(&subject);
+    let refusal = key.judge(subject);
     if refusal.is_some()
-        && command.is_local()
-        && let Some(repository) = Repository::open(machine, &git.folder).await?
+        && commands.last().is_some_and(Command::is_local)
+        && let Some(repository) =
+            Repository::open(machine, &idioms::work_tree(git, commands)).await?
         && key.colon_is_the_habit(&repository.recent_subjects().await?)
     {
         return Ok(None);
@@ -92,16 +117,24 @@ async fn push(git: &Git, commands: &[Command], machine: &impl Machine) -> Result
     let Some(push) = Push::of(git).filter(behind_upstream::may_apply) else {
         return Ok(None);
     };
-    let Some(repository) = Repository::open(machine, &git.folder).await? else {
+    let Some(repository) = Repository::open(machine, &idioms::work_tree(git, commands)).await?
+    else {
         return Ok(None);
     };
     let mut steps = Vec::new();
     for (index, command) in commands.iter().enumerate() {
         if let Some(earlier) = as_git(command).filter(|_| command.is_local())
             && let Some(step) = Step::of(&earlier, &commands[index + 1..])
-            && repository.may_hold(&earlier.folder).await?
+            && let folder = idioms::work_tree(&earlier, &commands[..=index])
+            && repository.may_hold(&folder).await?
         {
-            steps.push(step);
+            let restores_file = match &step {
+                Step::Switch(Some(name)) if earlier.subcommand == "checkout" => {
+                    repository.is_only_a_path(name, &folder).await?
+                }
+                _ => false,
+            };
+            steps.extend((!restores_file).then_some(step));
         }
     }
     let branches = repository.branches().await?;

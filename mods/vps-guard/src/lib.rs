@@ -3,6 +3,7 @@
 //! `rules` decides, from the commands that a line would run. `repository` asks git for the facts
 //! that two of the rules need. `judge` puts them in order, and this file connects them to the event.
 
+mod idioms;
 mod judge;
 mod options;
 mod push;
@@ -67,16 +68,22 @@ impl Machine for ThisMachine<'_> {
         else {
             return Ok(None);
         };
-        match self
-            .host
-            .program("git", args)
-            .folder(folder)
-            .timeout(left)
-            .output()
-            .await
-        {
-            Err(error) if error.kind() == ErrorKind::NotGranted => Err(error),
-            output => Ok(output.ok()),
+        let git = self.host.program("git", args).folder(folder).timeout(left);
+        match git.run().await {
+            Ok(exit) => Ok(exit
+                .succeeded()
+                .then(|| exit.stdout().trim_end_matches(['\r', '\n']).into())),
+            Err(error) if is_no_answer(error.kind()) => Ok(None),
+            Err(error) => Err(error),
         }
     }
+}
+
+/// Git took too long, it or the folder is missing, or the world is shut, as in a replay. Any other
+/// fault is unexpected, and refuses the call.
+fn is_no_answer(kind: ErrorKind) -> bool {
+    matches!(
+        kind,
+        ErrorKind::TimedOut | ErrorKind::NotFound | ErrorKind::Unreachable
+    )
 }

@@ -25,24 +25,39 @@ pub struct Switches {
 
 #[derive(Deserialize)]
 pub struct TeamRule {
-    pub name: String,
+    /// Empty where the team gave none.
+    name: String,
     pub program: String,
     pub arguments: Vec<String>,
     pub reason: String,
 }
 
+impl TeamRule {
+    /// The name that it was given, or one such as `git-reset-hard`.
+    pub fn name(&self) -> String {
+        if !self.name.is_empty() {
+            return self.name.clone();
+        }
+        let words = [&self.program].into_iter().chain(&self.arguments);
+        words
+            .map(|word| word.trim_start_matches('-'))
+            .collect::<Vec<_>>()
+            .join("-")
+    }
+}
+
 impl Options {
     /// Refuses a team rule that could never match, since it would seem to protect and not do so.
     pub fn check(&self) -> Result<()> {
-        for TeamRule {
-            name,
-            program,
-            reason,
-            ..
-        } in &self.custom
-        {
-            let fault = if name.is_empty() || reason.is_empty() {
-                "needs a name and a reason"
+        for rule in &self.custom {
+            let (
+                name,
+                TeamRule {
+                    program, reason, ..
+                },
+            ) = (rule.name(), rule);
+            let fault = if reason.is_empty() {
+                "needs a reason"
             } else if program.is_empty()
                 || program.contains([' ', '/', '\\'])
                 || program.ends_with(".exe")

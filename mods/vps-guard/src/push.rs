@@ -2,10 +2,15 @@
 
 use modhost_sdk::shell::{Git, Options, Word};
 
+use crate::idioms;
+
 const OPTIONS: Options = Options::gnu(
     "f|force force-with-lease=? force-if-includes follow-tags mirror branches|all tags d|delete n|dry-run \
      repo= o|push-option= receive-pack= exec= recurse-submodules= h|help",
 );
+
+/// More leases than this are taken to cover every branch, and are not compared with each.
+const MAX_LEASES: usize = 16;
 
 /// A push that would send something.
 pub struct Push {
@@ -35,6 +40,13 @@ impl Push {
             return None;
         }
         let forced = args.has_any(&["force", "force-with-lease", "mirror"]);
+        // `--force-with-lease=topic` forces only that branch.
+        let forces_all = args.has_any(&["force", "mirror"])
+            || git
+                .args
+                .iter()
+                .any(|arg| arg.text().starts_with("--force-w") && !arg.text().contains('='));
+        let leases: Vec<_> = args.values("force-with-lease").collect();
         // In `git push $FLAGS origin`, the second word is the remote.
         let mut words = match args.operands.as_slice() {
             [flags, rest @ ..]
@@ -45,12 +57,16 @@ impl Push {
             words => words.iter(),
         };
         let remote = words.next().or(args.value("repo")).cloned();
+        let configured = configured_refspecs(git);
+        if words.len() == 0 {
+            words = configured.iter();
+        }
         let mut updates = Vec::new();
         while let Some(word) = words.next() {
             if word == "tag" && words.next().is_some() {
                 continue;
             }
-            let refspec = word.text().trim_start_matches('+');
+            let refspec = idioms::refspec(word).trim_start_matches('+');
             let (source, destination) = match refspec.rsplit_once(':') {
                 _ if args.has("delete") => ("", refspec),
                 Some((source, "")) => (source, source),
@@ -64,8 +80,11 @@ impl Push {
                     destination: destination.into(),
                 },
             };
+            let covered = forces_all
+                || leases.len() > MAX_LEASES
+                || leases.iter().any(|lease| may_cover(lease, &refs));
             updates.push(Update {
-                forced: forced || word.text().starts_with('+'),
+                forced: (forced && covered) || word.text().starts_with('+'),
                 refs,
             });
         }
@@ -85,6 +104,32 @@ impl Push {
         }
         Some(Self { remote, updates })
     }
+}
+
+/// The refspecs that `git -c remote.origin.push=…` gives to a push that names none.
+fn configured_refspecs(git: &Git) -> Vec<Word> {
+    let settings = git
+        .config
+        .iter()
+        .filter_map(|set| set.text().split_once('='));
+    settings
+        .filter(|(key, _)| key.starts_with("remote.") && key.ends_with(".push"))
+        .map(|(_, refspec)| refspec.into())
+        .collect()
+}
+
+/// Whether `--force-with-lease=NAME[:COMMIT]` may be about one of `refs`.
+fn may_cover(lease: &Word, refs: &Refs) -> bool {
+    let Refs::Named { destination, .. } = refs else {
+        return true;
+    };
+    let leased = lease.text().split(':').next().unwrap_or_default();
+    let names = [leased, destination.text()].map(branch_name);
+    is_head(destination)
+        || names[0] == names[1]
+        || names
+            .iter()
+            .any(|name| name.contains(['*', Word::COMPUTED]))
 }
 
 /// Whether the word means the current branch, whichever that is.

@@ -1,7 +1,7 @@
 //! What the rules ask git. Each list of arguments here has its template in `mod.toml`.
 
 use modhost_sdk::Result;
-use modhost_sdk::shell::Folder;
+use modhost_sdk::shell::{Folder, Word};
 
 const BRANCH_FORMAT: &str = "--format=%(HEAD) %(refname) %(upstream) %(upstream:remotename) %(upstream:remoteref) %(push:remotename) %(push)";
 
@@ -113,6 +113,22 @@ impl<'a, M: Machine> Repository<'a, M> {
         })
     }
 
+    /// Whether `name` is a committed file or folder in `folder`, and no branch, tag or commit.
+    pub async fn is_only_a_path(&self, name: &Word, folder: &Folder) -> Result<bool> {
+        let name = name.literal().filter(|name| !name.starts_with('-'));
+        let Some((name, folder)) = name.zip(locate(folder, self.machine)) else {
+            return Ok(false);
+        };
+        let exists = async |object: &str| {
+            let found = self
+                .machine
+                .git(&folder, &["rev-parse", "--verify", "--quiet", object])
+                .await;
+            found.map(|id| id.is_some())
+        };
+        Ok(exists(&format!("HEAD:./{name}")).await? && !exists(name).await?)
+    }
+
     pub async fn branches(&self) -> Result<Vec<Branch>> {
         let lines = self
             .git(&["for-each-ref", BRANCH_FORMAT, "refs/heads"])
@@ -126,26 +142,43 @@ impl<'a, M: Machine> Repository<'a, M> {
 
     /// How many commits the upstream has that the branch lacks. None if the remote does not answer.
     /// A repository that may not fetch is compared with what it last fetched.
+    ///
+    /// No ref is moved or made. `--force-with-lease` takes the tracking ref for what the person has
+    /// seen, so moving it would let a later push erase commits that nobody here has looked at.
     pub async fn commits_behind(&self, branch: &Branch) -> Result<Option<u64>> {
         const FETCH: &[&str] = &[
             "fetch",
             "--quiet",
+            "--refmap=",
             "--no-tags",
             "--no-prune",
             "--no-recurse-submodules",
             "--no-auto-gc",
             "--no-write-fetch-head",
         ];
-        let upstream = format!("refs/heads/{}", branch.upstream_name);
-        if self.may_fetch
-            && self
-                .git(&[FETCH, &[&branch.remote, &upstream]].concat())
-                .await?
-                .is_none()
-        {
-            return Ok(None);
+        if !self.may_fetch {
+            return self.commits_lacked(branch, &branch.tracking_ref).await;
         }
-        let range = format!("refs/heads/{}..{}", branch.name, branch.tracking_ref);
+        let upstream = format!("refs/heads/{}", branch.upstream_name);
+        let listed = self
+            .git(&["ls-remote", &branch.remote, &upstream])
+            .await?
+            .unwrap_or_default();
+        let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
+        let Some((tip, _)) = refs.find(|(_, name)| *name == upstream) else {
+            return Ok(None);
+        };
+        if let Some(count) = self.commits_lacked(branch, tip).await? {
+            return Ok(Some(count));
+        }
+        self.git(&[FETCH, &[&branch.remote, &upstream]].concat())
+            .await?;
+        self.commits_lacked(branch, tip).await
+    }
+
+    /// None if the commits of `tip` are not here.
+    async fn commits_lacked(&self, branch: &Branch, tip: &str) -> Result<Option<u64>> {
+        let range = format!("refs/heads/{}..{tip}", branch.name);
         Ok(self
             .git(&["rev-list", "--count", &range, "--"])
             .await?
@@ -200,6 +233,11 @@ fn is_harmless(key: &str) -> bool {
                 | "sparsecheckoutcone"
                 | "worktree"
                 | "hookspath"
+                | "editor"
+                | "excludesfile"
+                | "quotepath"
+                | "safecrlf"
+                | "untrackedcache"
         ),
         "remote" => matches!(
             name,
@@ -213,6 +251,10 @@ fn is_harmless(key: &str) -> bool {
                 | "gh-resolved"
         ),
         "extensions" => matches!(name, "objectformat" | "refstorage" | "worktreeconfig"),
+        "fetch" => matches!(name, "prune" | "prunetags"),
+        // Only other commands read these.
+        "lfs" | "alias" | "diff" | "difftool" | "merge" | "mergetool" | "rerere" | "status"
+        | "tag" | "gui" | "gitflow" => true,
         "submodule" => matches!(name, "url" | "active"),
         _ => matches!(
             section,

@@ -22,6 +22,8 @@ const GLOBAL: Options = Options::go(
 pub struct Git {
     /// The command's folder after each `-C`. Unknown when `--git-dir` or `GIT_DIR` names the repository.
     pub folder: Folder,
+    /// The folder that `--git-dir` or `GIT_DIR` names. Unknown unless it is called `.git`.
+    pub git_dir: Option<Folder>,
     /// Each `-c name=value`.
     pub config: Vec<Word>,
     /// `push`, `commit` and so on.
@@ -43,20 +45,36 @@ impl Git {
             return None;
         }
         let (subcommand, args) = global.subcommand(&GLOBAL)?;
-        let elsewhere = global.has("git-dir")
-            || global.operands.first() != Some(&subcommand)
-            || command
-                .assignments
-                .iter()
-                .any(|set| &*set.name == "GIT_DIR");
-        let folder = match elsewhere {
-            true => Folder::Unknown,
-            false => global
+        let folder = match global.operands.first() == Some(&subcommand) {
+            true => global
                 .values("C")
                 .fold(command.folder.clone(), |folder, next| folder.join(next)),
+            false => Folder::Unknown,
         };
+        let variable = command
+            .assignments
+            .iter()
+            .rfind(|set| &*set.name == "GIT_DIR");
+        let git_dir = global
+            .value("git-dir")
+            .or(variable.map(|set| &set.value))
+            .map(|path| {
+                match path
+                    .text()
+                    .rsplit(['/', '\\'])
+                    .find(|name| !name.is_empty())
+                {
+                    Some(".git") => folder.join(path),
+                    _ => Folder::Unknown,
+                }
+            });
         Some(Self {
-            folder,
+            folder: if git_dir.is_some() {
+                Folder::Unknown
+            } else {
+                folder
+            },
+            git_dir,
             config: global.values("c").cloned().collect(),
             subcommand,
             args,

@@ -1,6 +1,6 @@
 //! Tells a program's options from its operands, as getopt does.
 
-use crate::Word;
+use crate::{Word, limits};
 
 /// The options of one program.
 ///
@@ -133,8 +133,7 @@ impl Options {
     }
 
     fn cluster(&self, letters: &str, rest: &mut std::slice::Iter<Word>, given: &mut Vec<Given>) {
-        // No program has more flags than this, and a longer word would cost a search for each letter.
-        for (at, letter) in letters.char_indices().take(32) {
+        for (at, letter) in letters.char_indices().take(limits::MAX_CLUSTER) {
             let (name, tail) = letters[at..].split_at(letter.len_utf8());
             let Some(entry) = self.find(name) else {
                 continue;

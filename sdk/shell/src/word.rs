@@ -7,11 +7,19 @@ use std::sync::Arc;
 ///
 /// Each part that is known only at run time is one [`Word::COMPUTED`] in the text. The home folder
 /// stays `~`, also where it was written `$HOME`.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, Eq)]
 pub struct Word {
     text: Arc<str>,
     pub(crate) pattern: bool,
     pub(crate) splits: bool,
+    pub(crate) source: Option<Arc<Source>>,
+}
+
+/// Where a computed part comes from.
+#[derive(Default, PartialEq, Eq)]
+pub(crate) struct Source {
+    pub variable: Option<String>,
+    pub printed_by: Option<Arc<str>>,
 }
 
 impl Word {
@@ -53,6 +61,18 @@ impl Word {
         self.splits
     }
 
+    /// The variable that gives its last computed part, as written: `DC`, or `FORCE:+--force`. A hint
+    /// at what is meant, and no proof of a value.
+    pub fn variable(&self) -> Option<&str> {
+        self.source.as_ref()?.variable.as_deref()
+    }
+
+    /// The one short command whose output is its last computed part, such as
+    /// `git branch --show-current`. A hint, like [`variable`](Self::variable).
+    pub fn printed_by(&self) -> Option<&str> {
+        self.source.as_ref()?.printed_by.as_deref()
+    }
+
     /// Whether it is `text`, or has a start and an end that would let it be.
     pub fn could_be(&self, text: &str) -> bool {
         match self.text.rsplit_once(Self::COMPUTED) {
@@ -84,7 +104,15 @@ impl From<&str> for Word {
             text: text.into(),
             pattern: false,
             splits: false,
+            source: None,
         }
+    }
+}
+
+/// The hints do not count.
+impl PartialEq for Word {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.text, self.pattern, self.splits) == (&other.text, other.pattern, other.splits)
     }
 }
 

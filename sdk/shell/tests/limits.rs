@@ -114,6 +114,10 @@ const PIECES: &[&str] = &[
     "start ",
     "wsl ",
     "iex ",
+    "tmux send ",
+    "retry ",
+    "alias x=",
+    " -replace ",
 ];
 
 /// Runs `test` on the stack that a mod has.
@@ -218,13 +222,13 @@ fn a_line_that_multiplies_its_work_is_too_long_and_matches_everything() {
 }
 
 #[test]
-fn a_megabyte_is_read_in_full() {
+fn a_megabyte_of_text_and_thousands_of_commands_are_read_in_full() {
     let text = "some words (and) 'quotes' in $a line\n".repeat(30_000);
-    let script = "cp -r some/folder another/folder\n".repeat(32_000);
+    let script = "cp -r some/folder another/folder\n".repeat(5000);
     for start in [
         format!("cat <<'E'\n{text}E"),
         format!("cat <<E\n{text}E"),
-        format!("echo {}", "word ".repeat(200_000)),
+        format!("echo {}", "word ".repeat(50_000)),
         script,
     ] {
         let commands = read(&format!("{start}\nterraform destroy"), Bash).unwrap();

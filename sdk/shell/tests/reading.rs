@@ -523,3 +523,53 @@ fn a_syntax_error_is_an_error_and_the_guess_still_finds_the_program() {
             .any(|c| c.is(["terraform"]))
     );
 }
+
+#[test]
+fn a_runner_or_an_alias_is_listed_and_is_a_wrapper_of_what_it_starts() {
+    for (line, outer, remote) in [
+        ("uv run a b", "uv", false),
+        ("pdsh -w x a b", "pdsh", true),
+        ("alias x=a\nx b", "x", false),
+    ] {
+        let found = commands(line, Bash);
+        let [.., runner, started] = found.as_slice() else {
+            panic!("{line}")
+        };
+        assert_eq!(
+            (&*runner.program, &*started.wrappers[0].program),
+            (outer, outer)
+        );
+        assert!(started.is(["a", "b"]) && started.remote == remote, "{line}");
+    }
+}
+
+#[test]
+fn a_value_sent_to_a_file_is_a_command_with_that_redirection() {
+    for line in [
+        r"'x' > a\b",
+        r"$x >> a\b",
+        r"@'
+x
+'@ > a\b",
+    ] {
+        assert_eq!(commands(line, PowerShell)[0].redirections[0].target, r"a\b");
+    }
+}
+
+#[test]
+fn a_computed_word_tells_where_it_comes_from() {
+    let command = last(r#"b=$(git branch); a "$b" ${F:+-f} x"#);
+    let hints: Vec<_> = command
+        .args
+        .iter()
+        .map(|arg| (arg.variable(), arg.printed_by()))
+        .collect();
+    assert_eq!(
+        hints,
+        [
+            (Some("b"), Some("git branch")),
+            (Some("F:+-f"), None),
+            (None, None)
+        ]
+    );
+}

@@ -46,7 +46,12 @@ impl Step {
         let restores_files =
             args.has("patch") || git.args.iter().rev().skip(1).any(|arg| arg == "--");
         match args.operands.as_slice() {
-            [target] if !restores_files && target != "." && !is_head(target) => {
+            [target]
+                if !restores_files
+                    && target != "."
+                    && !target.text().contains('*')
+                    && !is_head(target) =>
+            {
                 Some(Self::Switch(Some(target.clone())))
             }
             _ => None,
@@ -76,6 +81,20 @@ fn leads_on(commands: &[Command]) -> bool {
     commands
         .iter()
         .any(|command| matches!(command.follows, Link::Then | Link::And))
+}
+
+/// Whether the commands after a push catch up and push again if it fails, as in
+/// `git push || (git pull --rebase && git push)`.
+pub fn recovers(after: &[Command]) -> bool {
+    const NEARBY: usize = 16;
+    let mut subcommands = after
+        .iter()
+        .take(NEARBY)
+        .filter_map(Git::of)
+        .map(|git| git.subcommand);
+    after.first().is_some_and(|next| next.follows == Link::Or)
+        && subcommands.any(|name| matches!(name.text(), "pull" | "rebase" | "merge"))
+        && subcommands.any(|name| name == "push")
 }
 
 /// Whether it is worth asking git about this push. A forced one has been permitted by now.

@@ -14,6 +14,12 @@ const OPTIONS: Options = Options::gnu(
 /// Only this much of a subject is searched and shown.
 const MAX_SUBJECT: usize = 200;
 
+/// What looks like a task key and names a standard, as in `UTF-8`.
+const STANDARDS: &[&str] = &[
+    "AES", "CRC", "CVE", "CWE", "ECMA", "HTTP", "IEC", "IEEE", "ISO", "PEP", "PSR", "RFC", "RSA",
+    "SHA", "SHA3", "TLS", "UCS", "UTF",
+];
+
 /// The subject that this command would commit, where the line gives it and it has a colon anywhere.
 pub fn subject_with_colon(command: &Command, git: &Git) -> Option<String> {
     let args = (git.subcommand == "commit").then(|| OPTIONS.read(&git.args))?;
@@ -78,6 +84,12 @@ impl TaskKey {
         with.len() > without.len()
     }
 
+    /// A team whose pattern spells out such a name uses it for tasks.
+    fn is_standard(&self, key: &str) -> bool {
+        key.split_once('-')
+            .is_some_and(|(name, _)| STANDARDS.contains(&name) && !self.0.as_str().contains(name))
+    }
+
     /// Where the key at the start ends, or the last of a list such as `APP-1, APP-2`.
     fn end_of_keys(&self, subject: &str) -> Option<usize> {
         let mut end = None;
@@ -85,7 +97,7 @@ impl TaskKey {
         while let Some(key) = self
             .0
             .find(rest)
-            .filter(|key| key.start() == 0 && !key.is_empty())
+            .filter(|key| key.start() == 0 && !key.is_empty() && !self.is_standard(key.as_str()))
         {
             end = Some(subject.len() - rest.len() + key.end());
             rest = rest[key.end()..].trim_start_matches([' ', ',', '/', '&', '+']);

@@ -3,6 +3,7 @@
 use modhost_sdk::shell::{Command, Docker, Options};
 
 use super::Refusal;
+use crate::idioms;
 use crate::options::Switches;
 
 const PRUNE: Options = Options::go("a|all f|force filter= volumes h|help");
@@ -11,7 +12,11 @@ const DOWN: Options =
 
 pub fn judge(command: &Command, on: &Switches) -> Option<Refusal> {
     let readings = match command.is_computed() {
-        true => [false, true].map(|compose| Docker::assume(&command.args, compose)),
+        true => [
+            Docker::assume(&command.args, false),
+            Docker::assume(&command.args, true)
+                .filter(|_| idioms::may_be_compose(&command.written)),
+        ],
         false => [Docker::of(command), None],
     };
     readings.iter().flatten().find_map(|docker| {

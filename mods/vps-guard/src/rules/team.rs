@@ -13,5 +13,5 @@ pub fn judge(command: &Command, rules: &[TeamRule]) -> Option<Refusal> {
         .iter()
         .take_while(|arg| *arg != "--")
         .any(|arg| arg == "--help");
-    (!asks_for_help).then(|| Refusal::new(&rule.name, &rule.reason))
+    (!asks_for_help).then(|| Refusal::new(&rule.name(), &rule.reason))
 }

@@ -18,18 +18,26 @@ pub fn judge(line: &str, error: &ReadError, options: &Options) -> Option<Refusal
     if on.force_push || on.behind_upstream || on.commit_colon {
         guarded.push("git");
     }
-    // `.git` and `git-notes` are other words.
-    let program = line
-        .split(|c: char| !c.is_alphanumeric() && !"._-+".contains(c))
-        .find_map(|word| {
-            let word = word.strip_suffix(".exe").unwrap_or(word);
-            guarded
-                .iter()
-                .find(|program| program.eq_ignore_ascii_case(word))
-        })?;
+    let line = line.to_ascii_lowercase();
+    let program = guarded
+        .iter()
+        .find(|program| mentions(&line, &program.to_ascii_lowercase()))?;
     let reason = format!(
         "This line mentions {program} and cannot be parsed ({error}), so it cannot be checked. Correct it, or \
          run it as several simpler commands."
     );
     Some(Refusal::new("unreadable", reason))
+}
+
+/// `.git` and `git-notes` are other words. The line may be megabytes long, so it is not cut up.
+fn mentions(line: &str, program: &str) -> bool {
+    let in_word = |c: char| c.is_alphanumeric() || matches!(c, '.' | '_' | '-' | '+');
+    line.match_indices(program).any(|(at, _)| {
+        let after = &line[at + program.len()..];
+        !line[..at].ends_with(in_word)
+            && !after
+                .strip_prefix(".exe")
+                .unwrap_or(after)
+                .starts_with(in_word)
+    })
 }

@@ -153,3 +153,22 @@ fn a_team_adds_rules_with_no_code() {
         .unwrap_err();
     assert!(error.to_string().contains("\"no-destroy\""), "{error}");
 }
+
+#[test]
+fn a_team_rule_with_no_name_is_named_after_what_it_refuses() {
+    let world = World::new(
+        "custom = [{ program = 'git', arguments = ['reset', '--hard'], reason = 'Stash.' }]",
+    );
+    assert_eq!(world.options.check(), Ok(()));
+    assert_eq!(world.verdict("git reset --hard"), "git-reset-hard");
+}
+
+#[test]
+fn a_standard_is_a_task_key_only_where_the_pattern_names_it() {
+    let line = "git commit -m 'RFC-12: Add export'";
+    assert_eq!(World::new("").verdict(line), "allow");
+    assert_eq!(
+        World::new(r"task_key = 'RFC-\d+'").verdict(line),
+        "commit-colon"
+    );
+}

@@ -5,7 +5,7 @@ use super::World;
 const BEHIND: &str = "behind-upstream";
 
 impl World {
-    fn run(&self, folder: &str, args: &[&str]) {
+    fn run(&self, folder: &str, args: &[&str]) -> String {
         let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
         let output = self
             .git_in(&self.path(folder))
@@ -14,6 +14,7 @@ impl World {
             .output()
             .unwrap();
         assert!(output.status.success(), "{args:?}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
     }
 
     fn commit(&self, folder: &str, subject: &str) {
@@ -25,6 +26,10 @@ impl World {
     fn behind(options: &str) -> Self {
         let world = Self::new(options);
         world.run("", &["init", "-b", "main", "origin"]);
+        for file in ["README.md", "local"] {
+            std::fs::write(world.path("origin").join(file), "").unwrap();
+        }
+        world.run("origin", &["add", "."]);
         world.commit("origin", "First");
         world.run("origin", &["branch", "level"]);
         for clone in ["app", "other é"] {
@@ -73,6 +78,16 @@ fn a_push_of_the_current_branch_is_refused_with_the_count() {
             "git -C '../other é' pull && git push",
             "ssh vps git pull && git push",
             "git checkout -- file && git push",
+            "git checkout README.md && git push",
+            "git checkout '*.md' && git push",
+            r#"git push origin "$(git branch --show-current)""#,
+            "git push origin $(git rev-parse --abbrev-ref HEAD)",
+            r#"b=$(git branch --show-current); git push -u origin "$b""#,
+            r#"cd "$(git rev-parse --show-toplevel)" && git push"#,
+            r#"git -C "$(git rev-parse --show-toplevel)" push"#,
+            "git --git-dir='../other é/.git' push",
+            "GIT_DIR='../other é/.git' git push",
+            "git push || echo failed",
             "git checkout level && git pull && git switch main && git push",
         ],
     );
@@ -102,6 +117,11 @@ fn a_push_that_catches_up_first_or_sends_something_else_is_spared() {
             "git push --tags",
             "git push origin --delete main",
             "git push --dry-run",
+            "git push || (git pull --rebase && git push)",
+            "git checkout local && git push",
+            "git checkout only-on-the-remote && git push",
+            r#"git push origin "$(cat branch.txt)""#,
+            r#"cd "$(git rev-parse --show-toplevel)" && cd "$x" && git push"#,
             "cd missing && git push",
         ],
     );
@@ -191,4 +211,30 @@ fn commit_colon_stands_aside_where_most_keyed_commits_have_the_colon() {
         world.expect(verdict, &[line]);
     }
     world.expect("commit-colon", &[&format!("cd '../other é' && {line}")]);
+}
+
+#[test]
+fn looking_moves_no_ref_so_a_lease_still_protects_unseen_commits() {
+    let world = World::behind("");
+    world.run("origin", &["switch", "--detach"]);
+    let refs = || ["app", "origin"].map(|folder| world.run(folder, &["for-each-ref"]));
+    let before = refs();
+    assert!(world.reason("git push").contains("2 commits"));
+    let mut push = world.git_in(&world.path("app"));
+    let pushed = push
+        .args(["push", "--force-with-lease", "origin", "main"])
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&pushed.stderr).contains("stale info"));
+    assert_eq!(refs(), before);
+    assert!(!world.path("app/.git/FETCH_HEAD").exists());
+    world.run("app", &["pull", "--rebase"]);
+    world.expect("allow", &["git push"]);
+}
+
+#[test]
+fn a_setting_that_fetch_never_reads_does_not_stop_it() {
+    let world = World::behind("");
+    world.run("other é", &["config", "lfs.repositoryformatversion", "0"]);
+    world.expect(BEHIND, &["git -C '../other é' push"]);
 }

@@ -41,8 +41,34 @@ pub fn kubectl(args: &[Word]) -> Option<Launch> {
 fn inside(args: &Args, reads_stdin: bool) -> Option<Launch> {
     let words = args.operands.get(1..).filter(|_| !args.has("help"))?;
     let entrypoint = args.value("entrypoint").filter(|program| *program != "");
+    let docker = Word::from("docker");
+    let entrypoint = entrypoint.or(implies_docker(&args.operands).then_some(&docker));
     let words: Vec<_> = entrypoint.into_iter().chain(words).cloned().collect();
     contained(&words, reads_stdin, args.value("workdir"))
+}
+
+/// The `docker` image puts `docker` in front of a subcommand.
+fn implies_docker(operands: &[Word]) -> bool {
+    const GROUPS: &[&str] = &[
+        "volume",
+        "image",
+        "system",
+        "compose",
+        "container",
+        "network",
+        "builder",
+        "run",
+        "exec",
+    ];
+    let [image, first, ..] = operands else {
+        return false;
+    };
+    let name = image
+        .text()
+        .rsplit('/')
+        .next()
+        .and_then(|name| name.split([':', '@']).next());
+    name == Some("docker") && (GROUPS.contains(&first.text()) || first.text().starts_with('-'))
 }
 
 fn contained(words: &[Word], reads_stdin: bool, folder: Option<&Word>) -> Option<Launch> {

@@ -3,6 +3,7 @@
 mod containers;
 mod each;
 mod prefixes;
+mod runners;
 mod shells;
 mod windows;
 
@@ -20,6 +21,8 @@ pub struct Launch {
     pub takes_stdin: bool,
     /// Whether it shares the variables and the folder of the shell that runs the wrapper.
     pub same_shell: bool,
+    /// Whether its script may be in another language, so that a syntax error is no fault of the line.
+    pub may_be_foreign: bool,
 }
 
 pub enum Runs {
@@ -42,6 +45,7 @@ impl Launch {
             container: false,
             takes_stdin: false,
             same_shell: false,
+            may_be_foreign: false,
         }
     }
 
@@ -60,6 +64,24 @@ impl Launch {
     /// The words joined by spaces and given to `sh -c`.
     fn joined(words: &[Word]) -> Option<Self> {
         (!words.is_empty()).then(|| Self::script(&Word::join(words), Dialect::Bash))
+    }
+
+    /// Shell text with more words after it, each of which stays one word.
+    pub fn with_arguments(text: &str, words: &[Word]) -> Self {
+        let quoted = words
+            .iter()
+            .map(|word| format!(" '{}'", word.text().replace('\'', r"'\''")));
+        let text = format!("{text}{}", quoted.collect::<String>());
+        Self::script(&text.as_str().into(), Dialect::Bash)
+    }
+
+    /// It runs on another machine, in the home folder.
+    fn after_login(self) -> Self {
+        Self {
+            remote: true,
+            folder: Some(Folder::Home("".into())),
+            ..self
+        }
     }
 
     /// A shell that reads its script from the command's input.
@@ -108,6 +130,11 @@ pub fn by(command: &Command) -> Vec<Launch> {
         "start-process" | "saps" | "start" => windows::start_process(command),
         "cmd" => windows::cmd(args),
         "wsl" => windows::wsl(command),
+        "plink" => windows::plink(command),
+        "invoke-sshcommand" => windows::invoke_ssh_command(args),
+        program if runners::is_runner(program) && command.text_of(&command.written).is_none() => {
+            return runners::launches(command);
+        }
         // In `$SUDO docker ps`, the first word may be a wrapper or nothing at all.
         _ if command.written.is_unknown() && command.written.may_split() => {
             Launch::words(args).filter(|_| !args[0].text().starts_with('-'))
@@ -128,6 +155,7 @@ pub fn does_more(command: &Command) -> bool {
         .any(|(path, _)| is_shell || *path == command.written);
     runs_file
         || command.is_computed()
+        || runners::is_runner(program)
         || Docker::PROGRAMS.contains(&program)
         || matches!(program, "find" | "git" | "script" | "kubectl" | "oc")
 }
@@ -135,14 +163,26 @@ pub fn does_more(command: &Command) -> bool {
 fn git(command: &Command) -> Option<Vec<Launch>> {
     const FOREACH: Options = Options::gnu("recursive").until_operand();
     const REBASE: Options = Options::gnu("x|exec= s|strategy= X|strategy-option= onto=");
-    if !command
-        .args
-        .iter()
-        .any(|arg| matches!(arg.text(), "submodule" | "rebase" | "bisect"))
-    {
+    if !command.args.iter().any(|arg| {
+        matches!(arg.text(), "submodule" | "rebase" | "bisect") || arg.text().starts_with("alias.")
+    }) {
         return None;
     }
     let git = Git::of(command)?;
+    let alias = format!("alias.{}=", git.subcommand.text());
+    if let Some(text) = git
+        .config
+        .iter()
+        .rev()
+        .find_map(|set| set.text().strip_prefix(&alias))
+    {
+        let text = text
+            .strip_prefix('!')
+            .map_or(format!("git {text}"), str::to_owned);
+        return Some(vec![
+            Launch::with_arguments(&text, &git.args).in_folder(Some(git.folder)),
+        ]);
+    }
     let after = |name: &str| {
         git.args
             .iter()

@@ -125,15 +125,8 @@ fn what_runs(command: &Command, args: &Args, words: &[Word]) -> Option<Launch> {
         ("watch", _) if !args.has("exec") => Launch::joined(words),
         // `env -S` splits its text much as a shell does.
         ("env", _) if args.has("split-string") => {
-            let quoted = words
-                .iter()
-                .map(|word| format!(" '{}'", word.text().replace('\'', r"'\''")));
-            let text = format!(
-                "env {}{}",
-                args.value("split-string")?.text(),
-                quoted.collect::<String>()
-            );
-            Some(Launch::script(&text.as_str().into(), Dialect::Bash))
+            let text = format!("env {}", args.value("split-string")?.text());
+            Some(Launch::with_arguments(&text, words))
         }
         ("chroot" | "nsenter" | "unshare", []) => Launch::stdin(command, Dialect::Bash),
         (_, []) if args.has_any(&["shell", "login"]) => Launch::stdin(command, Dialect::Bash),

@@ -147,12 +147,9 @@ pub fn ssh(command: &Command) -> Vec<Launch> {
     let remote = |words: &[Word]| {
         let launch = Launch::joined(words)
             .or_else(|| Launch::stdin(command, Dialect::Bash).filter(|_| !no_input))?;
-        let folder = Some(Folder::Home("".into()));
         Some(Launch {
-            remote: true,
-            folder,
             takes_stdin: launch.takes_stdin || no_input,
-            ..launch
+            ..launch.after_login()
         })
     };
     let mut launches = Vec::from_iter(remote(&after.operands));

@@ -169,3 +169,39 @@ pub fn wsl(command: &Command) -> Option<Launch> {
     }?;
     Some(launch.in_folder((in_home || args.has("cd")).then_some(Folder::Unknown)))
 }
+
+/// PuTTY's ssh, whose options are whole words after one dash.
+pub fn plink(command: &Command) -> Option<Launch> {
+    const WITH_VALUE: &[&str] = &[
+        "-P",
+        "-l",
+        "-pw",
+        "-pwfile",
+        "-i",
+        "-hostkey",
+        "-L",
+        "-R",
+        "-D",
+        "-m",
+        "-proxycmd",
+    ];
+    let (mut words, mut has_host) = (command.args.as_slice(), false);
+    while let [word, rest @ ..] = words {
+        words = match word.text() {
+            option if WITH_VALUE.contains(&option) => rest.get(1..)?,
+            option if option.starts_with('-') => rest,
+            _ if std::mem::replace(&mut has_host, true) => break,
+            _ => rest,
+        };
+    }
+    let launch = Launch::joined(words).or_else(|| Launch::stdin(command, Dialect::Bash))?;
+    Some(launch.after_login())
+}
+
+/// From the Posh-SSH module.
+pub fn invoke_ssh_command(args: &[Word]) -> Option<Launch> {
+    let at = args
+        .iter()
+        .position(|arg| is_parameter(arg, "Command", 1))?;
+    Some(Launch::script(args.get(at + 1)?, Dialect::Bash).after_login())
+}

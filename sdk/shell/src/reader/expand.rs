@@ -1,13 +1,17 @@
 //! Turns words as written into the words that a program receives.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Reader;
-use crate::syntax::{Items, Node, Part, Parts, Result, bare, is_name_char};
-use crate::{Word, limits};
+use crate::syntax::{Items, Node, Part, Parts, Result, bare, is_name, is_name_char};
+use crate::word::Source;
+use crate::{Command, Word, limits};
 
 /// Braces that would give more words than this are left as a pattern.
 const MAX_BRACE_WORDS: usize = 64;
+/// Only this many bytes are kept of where a computed part comes from.
+const MAX_SOURCE: usize = 80;
 
 /// The words that one written word has given so far.
 #[derive(Default)]
@@ -18,6 +22,7 @@ struct Fields {
     current: Option<String>,
     pattern: bool,
     splits: bool,
+    source: Option<Source>,
 }
 
 impl Fields {
@@ -42,6 +47,15 @@ impl Fields {
         self.current.get_or_insert_default().push(Word::COMPUTED);
     }
 
+    /// Notes where the part just added comes from.
+    fn came_from(&mut self, variable: Option<&str>, printed_by: Option<Arc<str>>) {
+        let variable = variable.map(|name| name[..name.floor_char_boundary(MAX_SOURCE)].into());
+        self.source = Some(Source {
+            variable,
+            printed_by,
+        });
+    }
+
     /// Ends a word, where several are allowed.
     fn separate(&mut self) {
         if self.splitting {
@@ -56,6 +70,11 @@ impl Fields {
             let mut word = Word::from(text.as_str());
             word.pattern = std::mem::take(&mut self.pattern);
             word.splits = std::mem::take(&mut self.splits);
+            word.source = self
+                .source
+                .take()
+                .filter(|_| !word.is_literal())
+                .map(Arc::new);
             self.done.push(word);
         }
     }
@@ -108,8 +127,12 @@ impl Reader {
                 quoted,
             } => self.variable(name, *items, *quoted, fields)?,
             Part::Output { script, quoted } => {
+                let count = self.commands.len();
                 let output = self.substitute(script)?;
                 self.value(output.trim_end_matches('\n'), *quoted, fields)?;
+                if output.contains(Word::COMPUTED) {
+                    fields.came_from(None, self.commands.get(count..).and_then(spelled));
+                }
             }
             Part::Process(script) => {
                 self.files.substituted = super::known(&self.substitute(script)?);
@@ -131,6 +154,15 @@ impl Reader {
                 self.expand_one(inside)?;
                 self.forget_assigned_in(inside);
                 fields.push_computed(!quoted);
+                let written = inside.iter().filter_map(|part| match part {
+                    Part::Bare(text) | Part::Quoted(text) => Some(text.as_str()),
+                    _ => None,
+                });
+                let written: String = written.collect();
+                fields.came_from(
+                    Some(&*written).filter(|text| text.starts_with(is_name_char)),
+                    None,
+                );
             }
         }
         Ok(())
@@ -146,8 +178,18 @@ impl Reader {
         let home = || (name == "HOME").then(|| Rc::from([Word::from("~")]));
         let Some(values) = self.scope.get(name).or_else(home) else {
             fields.push_computed(!quoted || items == Items::Each);
+            fields.came_from(Some(name).filter(|name| is_name(name)), None);
             return self.budget.spend(limits::WORD);
         };
+        if let [value] = &*values
+            && !value.is_literal()
+        {
+            let printed_by = value
+                .source
+                .as_ref()
+                .and_then(|source| source.printed_by.clone());
+            fields.came_from(Some(name).filter(|name| is_name(name)), printed_by);
+        }
         match items {
             Items::First => self.value(values.first().map_or("", Word::text), quoted, fields),
             Items::Joined => self.value(Word::join(&values).text(), quoted, fields),
@@ -204,6 +246,18 @@ impl Reader {
             }
         }
     }
+}
+
+/// The words of a lone command, if it is short.
+fn spelled(commands: &[Command]) -> Option<Arc<str>> {
+    let [command] = commands else { return None };
+    let words = || command.args.iter().map(Word::text);
+    let length = command.program.len() + words().map(|word| word.len() + 1).sum::<usize>();
+    (length <= MAX_SOURCE).then(|| {
+        words()
+            .fold(command.program.clone(), |text, word| text + " " + word)
+            .into()
+    })
 }
 
 /// `a{b,c}` gives `ab` and `ac`. None where there is nothing to expand, or too much.

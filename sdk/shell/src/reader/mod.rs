@@ -127,7 +127,7 @@ impl Reader {
             Node::For { name, values, body } => reader.for_each(name, values, body),
             Node::Function { name, body } => reader.define(name, body),
             Node::Redirected(body, redirects) => {
-                reader.redirected(redirects, |reader| reader.node(body))
+                reader.redirected(redirects, |reader| reader.redirected_block(body))
             }
             Node::Values(words) => reader
                 .expand_all(words)?

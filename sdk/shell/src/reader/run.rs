@@ -7,7 +7,7 @@ use super::scope::{self, Scope};
 use super::{Reader, printing};
 use crate::command::program_name;
 use crate::launch::{self, Launch, Runs};
-use crate::syntax::{Part, Parts, Redirect, Result, Simple, Target, bare};
+use crate::syntax::{Node, Part, Parts, Redirect, Result, Simple, Target, bare};
 use crate::{Access, Assignment, Command, Redirection, Word, Wrapper, limits};
 
 impl Reader {
@@ -102,6 +102,16 @@ impl Reader {
         Ok(())
     }
 
+    /// A block that runs no program, such as PowerShell's `'text' > file`, still opens its files.
+    pub(super) fn redirected_block(&mut self, body: &Node) -> Result<()> {
+        let count = self.commands.len();
+        self.node(body)?;
+        if self.commands.len() == count && !self.inherited.redirections.is_empty() {
+            self.run(Vec::new())?;
+        }
+        Ok(())
+    }
+
     fn run(&mut self, mut words: Vec<Word>) -> Result<()> {
         let Command {
             assignments,
@@ -111,6 +121,7 @@ impl Reader {
         } = &self.inherited;
         self.budget.spend(
             limits::COMMAND
+                + limits::of_options(&words)
                 + limits::WORD * (assignments.len() + redirections.len() + wrappers.len()),
         )?;
         let written = if words.is_empty() {
@@ -147,7 +158,14 @@ impl Reader {
         {
             self.call(&command.program, Some(&command.args))?;
         }
-        let launches = launch::by(&command);
+        let mut launches = launch::by(&command);
+        // Whether a shell expands aliases depends on its settings, so both readings are listed.
+        let alias = self.scope.alias(command.written.text());
+        launches.extend(
+            alias
+                .iter()
+                .map(|text| Launch::with_arguments(text.text(), &command.args)),
+        );
         if launches.is_empty() {
             return self.list(command);
         }
@@ -164,7 +182,7 @@ impl Reader {
                 .sum(),
         )?;
         let count = self.commands.len();
-        if launch::does_more(&command) {
+        if alias.is_some() || launch::does_more(&command) {
             self.list(command.clone())?;
         }
         for launch in launches {
@@ -241,7 +259,11 @@ impl Reader {
                     self.start_shell(args);
                 }
                 self.dialect = dialect;
+                let error = self.error.clone();
                 self.script(text.text())?;
+                if launch.may_be_foreign {
+                    self.error = error;
+                }
                 if !text.is_literal() {
                     self.scope.forget_variables();
                 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::syntax::is_name;
-use crate::{Command, Folder, Word};
+use crate::{Command, Folder, Options, Word};
 
 /// A scope is copied at each branch, so it stays small. What does not fit is simply not known.
 const MAX_KEPT: usize = 64;
@@ -44,6 +44,14 @@ impl Scope {
             }
             _ => self.variables.get(name).cloned(),
         }
+    }
+
+    /// Aliases are kept among the variables, under names that no variable can have.
+    pub fn alias(&self, name: &str) -> Option<Word> {
+        self.variables
+            .get(&*format!("alias {name}"))?
+            .first()
+            .cloned()
     }
 
     pub fn set(&mut self, name: &str, value: Option<Rc<[Word]>>) {
@@ -126,8 +134,16 @@ impl Scope {
                     }
                 }
             }
+            "alias" => {
+                for (name, text) in operands().filter_map(|word| word.text().split_once('=')) {
+                    self.set(&format!("alias {name}"), Some([text.into()].into()));
+                }
+            }
             "read" | "unset" | "mapfile" | "readarray" | "getopts" | "let" => {
-                operands().for_each(|name| self.forget_named_by(name))
+                operands().for_each(|name| self.forget_named_by(name));
+                if let Some((name, text)) = reads_all(command).filter(|_| !self.splits_oddly) {
+                    self.set(name, Some([text].into()));
+                }
             }
             "printf"
                 if command
@@ -170,6 +186,25 @@ impl Scope {
     fn go(&mut self, folder: Folder) {
         self.previous = Some(std::mem::replace(&mut self.folder, folder));
     }
+}
+
+/// The variable that `read -r -d '' NAME` fills, and the whole input that it gets.
+fn reads_all(command: &Command) -> Option<(&str, Word)> {
+    let args = (command.program == "read")
+        .then(|| Options::gnu("r d= a= n= N= u= t= p=").read(&command.args))?;
+    let ([name], text) = (args.operands.as_slice(), command.stdin.as_ref()?.text()) else {
+        return None;
+    };
+    let is_whole = args.value("d")? == ""
+        && !args.has_any(&["a", "n", "N", "u"])
+        && !text.contains('\0')
+        && (args.has("r") || !text.contains('\\'));
+    let text = match command.assignments.iter().find(|set| &*set.name == "IFS") {
+        None => text.trim_matches([' ', '\t', '\n']),
+        Some(set) => Some(text).filter(|_| set.value == "")?,
+    };
+    let name = command.args.last().filter(|last| *last == name)?.text();
+    (is_whole && is_name(name)).then(|| (name, text.into()))
 }
 
 /// Whether the builtin takes assignments as arguments.

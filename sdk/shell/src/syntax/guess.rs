@@ -32,6 +32,7 @@ fn command(text: &str, budget: &mut Budget) -> Result<Option<Node>> {
             || word.starts_with('$')
             || word.split_once('=').is_some_and(|(name, _)| is_name(name))
     };
+    budget.spend(limits::WORD)?;
     let mut words = Vec::new();
     for word in text.split_whitespace().skip_while(leads) {
         budget.spend(limits::WORD + word.len())?;

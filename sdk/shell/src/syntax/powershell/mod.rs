@@ -1,6 +1,7 @@
 //! PowerShell statements. An expression is not parsed, only searched for the brackets and blocks
 //! in it, because only those can run a program.
 
+mod tidying;
 mod words;
 
 use std::rc::Rc;
@@ -229,7 +230,7 @@ fn arguments(cursor: &mut Cursor, is_expression: bool) -> Result<Simple> {
             command.words.push(word);
         }
     }
-    if is_expression && has_operator {
+    if is_expression && has_operator && !tidying::drop_operators(&mut command.words) {
         command.words = vec![vec![Part::computed(
             command.words.into_iter().flatten().collect(),
         )]];

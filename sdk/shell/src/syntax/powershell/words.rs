@@ -1,6 +1,6 @@
 //! PowerShell words: quotes, here-strings, escapes, variables and brackets.
 
-use super::{MISMATCH, block};
+use super::{MISMATCH, block, tidying};
 use crate::ReadError;
 use crate::syntax::{Cursor, Items, Node, Part, Parts, Result, escapes};
 
@@ -68,9 +68,12 @@ pub fn word(cursor: &mut Cursor, stop: Option<char>) -> Result<Parts> {
             cursor.push_char(&mut parts, escaped)?;
         }
     }
+    if is_member {
+        tidying::drop_methods(&mut parts);
+    }
     match parts.is_empty() {
         true => Err(MISMATCH),
-        false if is_member => Ok(vec![Part::computed(parts)]),
+        false if is_member && parts.len() > 1 => Ok(vec![Part::computed(parts)]),
         false => Ok(parts),
     }
 }

@@ -139,6 +139,7 @@ fn the_costliest_shapes_get_a_verdict_and_never_exhaust_the_mod() {
         ("Bash", "x=a;", "x=$x$x;"),
         ("Bash", "fi ", "; "),
         ("PowerShell", "echo ", "a "),
+        ("PowerShell", "echo ", "a"),
         ("PowerShell", "", "$a=1;"),
     ];
     for (tool, start, piece) in shapes {

@@ -13,6 +13,8 @@ pub const MAX_JOINED: usize = 1000;
 /// How many options one word such as `-rf` may hold. No program has more flags than this.
 pub const MAX_CLUSTER: usize = 32;
 
+/// The cost of a character that is parsed on its own.
+pub const CHARACTER: usize = 32;
 /// The cost of a word, or of a piece of one, on top of its text.
 pub const WORD: usize = 64;
 /// The cost of a command, on top of its words.

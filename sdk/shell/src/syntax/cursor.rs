@@ -117,6 +117,7 @@ impl<'t, 'b> Cursor<'t, 'b> {
 
     /// Moves the next character into `parts`, as text.
     pub fn push_char(&mut self, parts: &mut Parts, quoted: bool) -> Result<()> {
+        self.budget.spend(limits::CHARACTER)?;
         let text = self.take(self.peek().map_or(0, char::len_utf8));
         self.push_text(parts, text, quoted)
     }

@@ -9,5 +9,6 @@ mod bundled;
 mod cli;
 mod devkit;
 mod engine;
+mod harness;
 mod real;
 mod support;

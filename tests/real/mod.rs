@@ -7,3 +7,4 @@ mod postgres;
 mod prod_query;
 mod prod_radar;
 mod sshd;
+mod sandbox;

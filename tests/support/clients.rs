@@ -1,4 +1,4 @@
-//! Other people's agent clients, which `make test-real` installs.
+//! Agents: our own, and other people's, which `make test-real` installs.
 
 use std::{path::Path, process::Command};
 
@@ -20,6 +20,16 @@ impl Scratch {
             "{name} is not installed: use `make test-real`"
         );
         self.program(program)
+    }
+
+    /// `modhost -p`, with a dummy key for the scripted model at `url`.
+    pub fn agent(&self, url: &str, arguments: &[&str]) -> Command {
+        let mut agent = self.modhost(&["-p"]);
+        agent
+            .args(arguments)
+            .env("ANTHROPIC_BASE_URL", url)
+            .env("ANTHROPIC_API_KEY", "sk-ant-dummy");
+        agent
     }
 
     /// Claude Code, with a dummy key for the scripted model at `url`.

@@ -1,6 +1,6 @@
 //! A small HTTP server on loopback.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Instant};
 
 use parking_lot::Mutex;
 use tokio::{
@@ -16,6 +16,7 @@ pub struct Request {
     /// Names are in lower case.
     pub headers: BTreeMap<String, String>,
     pub body: String,
+    pub received: Instant,
 }
 
 pub enum Reply {
@@ -130,5 +131,6 @@ async fn read_request(stream: &mut BufReader<TcpStream>) -> Option<Request> {
         path,
         headers,
         body,
+        received: Instant::now(),
     })
 }

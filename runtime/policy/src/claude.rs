@@ -27,7 +27,14 @@ pub struct SettingsPlace {
 impl Scope {
     /// The user's folder of Claude Code's files.
     pub fn claude_folder(&self) -> Option<PathBuf> {
-        self.user_folders_of(&CLAUDE).last()
+        // `CLAUDE_CONFIG_DIR` speaks for this process's user, and not for one who was put in their place.
+        let is_own = self.user_folder() == std::env::home_dir().as_deref();
+        let mut folders = self.user_folders_of(&CLAUDE);
+        if is_own {
+            folders.last()
+        } else {
+            folders.next()
+        }
     }
 
     /// The settings files, strongest first.

@@ -1,0 +1,227 @@
+//! The harness as a library, with a person whom the test plays.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use async_trait::async_trait;
+use modhost_engine::{Runtime, Services};
+use modhost_harness::{
+    Answer, Ending, Event, Flags, Frontend, Opening, Options, Person, Places, Request, Session,
+    ToolUse, Turn, tools::Question,
+};
+use modhost_policy::Entry;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::{read, write};
+use crate::support::{Model, Puppet, Scratch, assert_has, bash};
+
+#[derive(Default)]
+struct Player {
+    answers: Mutex<VecDeque<Answer>>,
+    /// Each request's rules, and what "always" would keep.
+    asked: Mutex<Vec<String>>,
+}
+
+impl Frontend for Player {
+    fn show(&self, _: Option<&str>, _: Event) {}
+
+    fn person(&self) -> Option<&dyn Person> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Person for Player {
+    async fn approve(&self, request: Request<'_>) -> Answer {
+        let rules: Vec<_> = request
+            .questions
+            .iter()
+            .map(|question| question.rule.as_str())
+            .collect();
+        self.asked
+            .lock()
+            .push(format!("{} {:?}", rules.join("+"), request.keep));
+        self.answers
+            .lock()
+            .pop_front()
+            .expect("one question too many")
+    }
+
+    async fn answer(&self, questions: &[Question]) -> Option<Vec<String>> {
+        Some(
+            questions
+                .iter()
+                .map(|question| question.options[1].label.clone())
+                .collect(),
+        )
+    }
+}
+
+struct Sitting {
+    session: Session,
+    player: Arc<Player>,
+    model: Model,
+}
+
+impl Sitting {
+    async fn new(
+        scratch: &Scratch,
+        script: impl Into<Vec<Value>>,
+        answers: impl Into<VecDeque<Answer>>,
+    ) -> Self {
+        let model = Model::start(script.into()).await;
+        let config = format!(
+            "[providers.test]\napi = 'anthropic'\nurl = '{}'",
+            model.server.url
+        );
+        scratch.write(scratch.modhost_home.join("config.toml"), config);
+        let id = Opening::New
+            .session_id(&Places::new(&scratch.scope(), &scratch.project))
+            .unwrap();
+        let place = modhost_engine::Session::new("modhost", &id, &scratch.project, scratch.scope());
+        let runtime = Runtime::load(
+            place,
+            Services::default(),
+            [Entry::from(Puppet::guard("gate"))],
+        )
+        .await;
+        let player = Arc::new(Player {
+            answers: Mutex::new(answers.into()),
+            ..Player::default()
+        });
+        let options = Options {
+            request: &modhost_policy::Request::new(scratch.scope(), scratch.root.join("managed")),
+            flags: Flags {
+                model: Some("test/scripted".to_owned()),
+                ..Flags::default()
+            },
+            most_requests: None,
+        };
+        let session = Session::start(Arc::new(runtime), player.clone(), options)
+            .await
+            .unwrap();
+        Self {
+            session,
+            player,
+            model,
+        }
+    }
+
+    async fn submit(&self) -> Ending {
+        self.session
+            .submit("Begin.", &mut Turn::default())
+            .await
+            .unwrap()
+    }
+
+    fn asked(&self) -> Vec<String> {
+        self.player.asked.lock().clone()
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_command_is_approved_for_good_and_edits_until_exit() {
+    let scratch = Scratch::new();
+    let script = [
+        bash("sh -c :"),
+        bash("sh -c :"),
+        write("a", ""),
+        write("b", ""),
+        write(".git/c", ""),
+    ];
+    let first = Sitting::new(
+        &scratch,
+        script.clone(),
+        [Answer::Always, Answer::Always, Answer::Once],
+    )
+    .await;
+    assert_eq!(first.submit().await, Ending::Done);
+    let command = r#"permission Some(Command("sh -c :"))"#;
+    assert_eq!(
+        first.asked(),
+        [command, "permission Some(Edits)", "protected-path None"]
+    );
+    assert!(scratch.project.join(".git/c").exists());
+
+    let second = Sitting::new(&scratch, &script[..3], [Answer::Once]).await;
+    second.submit().await;
+    assert_eq!(second.asked(), ["permission Some(Edits)"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_guards_question_and_the_rules_are_put_together_and_have_no_always() {
+    let call = json!({"Bash": {"command": "sh -c 'echo ran'", "gate": [{"ask": "Sure?"}]}});
+    let answers = [Answer::Always, Answer::No(Some("Use staging.".to_owned()))];
+    let scratch = Scratch::new();
+    let sitting = Sitting::new(&scratch, [call.clone(), call], answers).await;
+    assert_eq!(sitting.submit().await, Ending::Done);
+    assert_eq!(sitting.asked(), ["scripted+permission None"; 2]);
+    assert_eq!(
+        sitting.model.results(),
+        [
+            "ran",
+            "! Refused by gate (scripted): Sure? The person said no: Use staging."
+        ]
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_bare_no_ends_the_turn_and_dont_ask_asks_nothing() {
+    let scratch = Scratch::new();
+    let sitting = Sitting::new(
+        &scratch,
+        [json!([write("a", ""), write("b", "")])],
+        [Answer::No(None)],
+    )
+    .await;
+    assert!(matches!(sitting.submit().await, Ending::Halted(_)));
+    assert_eq!(
+        (sitting.asked().len(), sitting.model.requests().len()),
+        (1, 1)
+    );
+
+    scratch.settings(json!({"permissions": {"defaultMode": "dontAsk"}}));
+    let sitting = Sitting::new(&scratch, [write("a", "")], []).await;
+    sitting.submit().await;
+    assert_has(&sitting.model.results()[0], "! Refused");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_model_can_ask_the_person_and_the_person_can_call_a_tool() {
+    let question = json!({"question": "Which?", "options": [{"label": "Red"}, {"label": "Blue"}]});
+    let scratch = Scratch::new();
+    let sitting = Sitting::new(
+        &scratch,
+        [json!({"AskUserQuestion": {"questions": [question]}})],
+        [],
+    )
+    .await;
+    sitting.submit().await;
+    assert_has(&sitting.model.results()[0], "Which?\nBlue");
+
+    let call = ToolUse::new("Bash", json!({"command": "ls", "gate": [{"deny": "No."}]}));
+    let called = sitting
+        .session
+        .agent()
+        .call(&call, &Turn::default().stop)
+        .await;
+    assert_eq!(called.refusal.unwrap().objection.by, "gate");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn calls_that_only_read_overlap_and_the_others_wait_their_turn() {
+    let scratch = Scratch::new();
+    scratch.write("a", "old");
+    // Each hook waits for the other's mark, so one read at a time would time out and be refused.
+    let meet = "touch mark.$$; until [ $(ls mark.* | wc -l) -ge 2 ]; do sleep 0.01; done";
+    let hook = json!({"type": "command", "command": meet, "timeout": 30, "onFailure": "block"});
+    scratch.settings(json!({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}));
+    let batch = json!([read("a"), read("a"), write("a", "new"), read("a")]);
+    let sitting = Sitting::new(&scratch, [batch], [Answer::Once]).await;
+    sitting.submit().await;
+    let results = sitting.model.results();
+    assert_eq!(
+        [&results[0], &results[1], &results[3]],
+        ["1\told\n", "1\told\n", "1\tnew\n"]
+    );
+}

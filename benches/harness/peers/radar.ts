@@ -1,0 +1,18 @@
+// Claude Code's side of prod-radar, much reduced.
+async function poll($) {
+  const response = await $.http.fetch('HEALTH_URL').catch(() => undefined)
+  $.ui.status(response?.ok ? 'shop up' : 'shop DOWN')
+}
+
+export function register(on) {
+  on('session.start', async ($, e, next) => {
+    void poll($)
+    $.clock.every(60_000, () => poll($))
+    return next(e)
+  })
+  on('tool.call', { tool: 'Bash', command: /push/ }, async ($, e, next) => {
+    const result = await next(e)
+    $.ui.toast('Following the push')
+    return result
+  })
+}

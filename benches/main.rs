@@ -8,6 +8,7 @@ mod author;
 mod bundled;
 mod chain;
 mod check;
+mod harness;
 mod measure;
 mod plugin_test;
 mod plugin_validate;
@@ -24,6 +25,9 @@ async fn main() {
         ("bundled", bundled::run().boxed()),
         ("chain", chain::run().boxed()),
         ("check", check::run().boxed()),
+        ("harness run", harness::whole_run::run().boxed()),
+        ("harness refusal", harness::refused::run().boxed()),
+        ("harness bash", harness::bash::run().boxed()),
         ("plugin test", plugin_test::run().boxed()),
         ("plugin validate", plugin_validate::run().boxed()),
         ("reload", reload::run().boxed()),

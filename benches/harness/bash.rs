@@ -6,5 +6,10 @@ use crate::{measure::compare, support::bash};
 pub async fn run() {
     let time = |side| time_of_call(side, bash("true"), "no output");
     let (ours, theirs) = (time(Side::Ours).await, time(Side::Theirs).await);
-    compare("`Bash: true`, from reply to next request", ours, (PEER, theirs), 1.0 / 3.0);
+    compare(
+        "`Bash: true`, from reply to next request",
+        ours,
+        (PEER, theirs),
+        1.0 / 3.0,
+    );
 }

@@ -38,16 +38,29 @@ struct Bench {
 
 impl Bench {
     async fn new(side: Side, script: Vec<Value>) -> Self {
-        let (scratch, health) = (Scratch::new(), Server::start(|_| Reply::text(200, "{}")).await);
+        let (scratch, health) = (
+            Scratch::new(),
+            Server::start(|_| Reply::text(200, "{}")).await,
+        );
         scratch.git(".", &["init"]);
         scratch.fake("docker");
         scratch.settings(json!({"permissions": {"allow": ["Bash"], "defaultMode": "default"}}));
         scratch.with_four_mods(&health.url);
         for (name, source) in PEER_MODS {
-            let write = |file, text: String| scratch.write(scratch.root.join(name).join(file), text);
-            write(".claude-plugin/plugin.json", json!({"name": name, "version": "1.0.0"}).to_string());
-            write("hooks/hooks.json", json!({"modules": ["./register.ts"]}).to_string());
-            write("hooks/register.ts", source.replace("HEALTH_URL", &health.url));
+            let write =
+                |file, text: String| scratch.write(scratch.root.join(name).join(file), text);
+            write(
+                ".claude-plugin/plugin.json",
+                json!({"name": name, "version": "1.0.0"}).to_string(),
+            );
+            write(
+                "hooks/hooks.json",
+                json!({"modules": ["./register.ts"]}).to_string(),
+            );
+            write(
+                "hooks/register.ts",
+                source.replace("HEALTH_URL", &health.url),
+            );
         }
         Self {
             side,
@@ -72,7 +85,10 @@ impl Bench {
 
     /// Fails unless the mods were there, which their tool shows.
     fn check_mods(&self) {
-        assert_has(&self.model.requests().pop().unwrap()["tools"].to_string(), "prod_query");
+        assert_has(
+            &self.model.requests().pop().unwrap()["tools"].to_string(),
+            "prod_query",
+        );
     }
 }
 

@@ -6,5 +6,10 @@ use crate::{measure::compare, support::bash};
 pub async fn run() {
     let time = |side| time_of_call(side, bash("docker volume prune -f"), "Refused by vps-guard");
     let (ours, theirs) = (time(Side::Ours).await, time(Side::Theirs).await);
-    compare("a refused call, from reply to next request", ours, (PEER, theirs), 1.0 / 5.0);
+    compare(
+        "a refused call, from reply to next request",
+        ours,
+        (PEER, theirs),
+        1.0 / 5.0,
+    );
 }

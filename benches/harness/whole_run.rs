@@ -11,11 +11,23 @@ use crate::{
 const MEMORY_GOAL: f64 = 1.0 / 5.0;
 
 pub async fn run() {
-    let ((time, ours), (their_time, theirs)) = (measure(Side::Ours).await, measure(Side::Theirs).await);
-    compare("a headless run with no tool call", time, (PEER, their_time), 1.0 / 10.0);
+    let ((time, ours), (their_time, theirs)) =
+        (measure(Side::Ours).await, measure(Side::Theirs).await);
+    compare(
+        "a headless run with no tool call",
+        time,
+        (PEER, their_time),
+        1.0 / 10.0,
+    );
     let (work, ratio) = ("its peak memory", ours / theirs);
-    let verdict = if ratio <= MEMORY_GOAL { "met" } else { "MISSED" };
-    println!("  {work:58}{ours:>7.1}MiB  {PEER} {theirs:.1}MiB, ratio {ratio:.3}, goal {MEMORY_GOAL:.3}: {verdict}");
+    let verdict = if ratio <= MEMORY_GOAL {
+        "met"
+    } else {
+        "MISSED"
+    };
+    println!(
+        "  {work:58}{ours:>7.1}MiB  {PEER} {theirs:.1}MiB, ratio {ratio:.3}, goal {MEMORY_GOAL:.3}: {verdict}"
+    );
 }
 
 async fn measure(side: Side) -> (Duration, f64) {
@@ -25,8 +37,15 @@ async fn measure(side: Side) -> (Duration, f64) {
     bench.check_mods();
 
     let mut timed = bench.scratch.program("/usr/bin/time");
-    timed.envs(agent.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    timed.arg("--format=%M").arg(agent.get_program()).args(agent.get_args());
+    timed.envs(
+        agent
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    timed
+        .arg("--format=%M")
+        .arg(agent.get_program())
+        .args(agent.get_args());
     let printed = timed.run().exits(0).stderr;
     let kibibytes: f64 = printed.lines().last().unwrap().parse().unwrap();
     (time, kibibytes / 1024.0)

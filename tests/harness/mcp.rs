@@ -96,7 +96,11 @@ async fn tools_come_from_both_kinds_of_server_and_need_approval() {
         .into_iter()
         .rfind(|request| request.body.contains("tools/call"))
         .unwrap();
-    assert_has(&call.body, r#""name":"look.up","arguments":{"key":"far"}"#);
+    let sent = serde_json::from_str::<Value>(&call.body).unwrap()["params"].take();
+    assert_eq!(
+        (&sent["name"], &sent["arguments"]),
+        (&json!("look.up"), &json!({"key": "far"}))
+    );
     assert_eq!(call.headers["x-home"], scratch.home.to_str().unwrap());
     assert_has(
         &played.ran.stderr,

@@ -1,5 +1,6 @@
 //! modhost's own agent, against a scripted model.
 
+mod four_mods;
 mod headless;
 mod hooks;
 mod mcp;

@@ -127,3 +127,18 @@ async fn a_transcript_of_another_version_is_refused_and_left_alone() {
     assert_has(&ran.stderr, "its format is version 2");
     assert_eq!(scratch.read(&path), newer);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn replay_reads_a_transcript() {
+    let scratch = Scratch::new();
+    scratch.fake("docker");
+    scratch
+        .play(&[], [bash("ls"), bash("docker volume prune -f")])
+        .await;
+    let replayed = scratch
+        .modhost(&["replay"])
+        .arg(transcript(&scratch))
+        .run()
+        .stdout;
+    assert_has(&replayed, "Tool calls: 2. Not allowed: 1.");
+}

@@ -18,6 +18,15 @@ impl Scratch {
         );
     }
 
+    /// Configures the two bundled mods that are off until then.
+    pub fn with_four_mods(&self, health_url: &str) {
+        let config = format!(
+            "[mods.prod-radar]\nprojects.shop.health = '{health_url}'\n\
+             [mods.prod-query.databases.shop]\nuser = 'postgres'\ndatabase = 'shop'\n"
+        );
+        self.write(self.modhost_home.join("config.toml"), config);
+    }
+
     /// Runs the agent, which must succeed.
     pub async fn play(&self, flags: &[&str], replies: impl Into<Vec<Value>>) -> Played {
         self.play_with(flags, Model::start(replies.into()).await)

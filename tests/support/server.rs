@@ -17,6 +17,8 @@ pub struct Request {
     pub headers: BTreeMap<String, String>,
     pub body: String,
     pub received: Instant,
+    /// When its reply was ready to send.
+    pub answered: Instant,
 }
 
 pub enum Reply {
@@ -54,9 +56,11 @@ impl Server {
         let port = listener.local_addr().unwrap().port();
         let requests = Arc::<Mutex<Vec<Request>>>::default();
         let log = Arc::clone(&requests);
-        let answer = Arc::new(move |request: Request| {
-            log.lock().push(request.clone());
-            answer(&request)
+        let answer = Arc::new(move |mut request: Request| {
+            let reply = answer(&request);
+            request.answered = Instant::now();
+            log.lock().push(request);
+            reply
         });
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
@@ -132,5 +136,6 @@ async fn read_request(stream: &mut BufReader<TcpStream>) -> Option<Request> {
         headers,
         body,
         received: Instant::now(),
+        answered: Instant::now(),
     })
 }

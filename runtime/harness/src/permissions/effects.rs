@@ -7,7 +7,7 @@ use modhost_policy::{Scope, changed_by, real_path, tidy_path};
 use modhost_protocol::ToolCall;
 use modhost_shell::{Command, Dialect, Folder, Word};
 
-use super::programs;
+use super::operands;
 
 /// Past this many files, a pattern counts as unknown.
 const MOST_MATCHES: usize = 1000;
@@ -125,10 +125,10 @@ impl<'a> Effects<'a> {
             if !command.is_local() {
                 continue;
             }
-            for word in programs::files_read(command) {
+            for word in operands::files_read(command) {
                 touch(Access::Read, &word, &command.folder, false, Some(index));
             }
-            for word in programs::folders_made(command) {
+            for word in operands::folders_made(command) {
                 touch(Access::Write, &word, &command.folder, false, Some(index));
             }
             for changed in changed_by(command) {

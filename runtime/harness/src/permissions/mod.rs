@@ -6,6 +6,8 @@ mod effects;
 mod judge;
 mod kept;
 mod mode;
+mod needs;
+mod operands;
 mod pattern;
 mod programs;
 mod protected;
@@ -28,6 +30,7 @@ pub use mode::Mode;
 use modhost_policy::{Breadth, FileError, PathRule, real_path};
 use parking_lot::Mutex;
 pub(crate) use pattern::{CommandPattern, Fit};
+pub(crate) use protected::PROTECTED;
 pub(crate) use rule::Rule;
 
 use crate::{Places, Settings, settings::PermissionSettings};

@@ -1,7 +1,7 @@
 //! The everyday programs whose effects are known: those that only read, and those that only
 //! change the files that they are given.
 
-use modhost_shell::{Command, Git, Options, Word};
+use modhost_shell::{Args, Command, Options, Word};
 
 /// They open no file.
 const SILENT: [&str; 15] = [
@@ -33,7 +33,7 @@ const fn reader(
     }
 }
 
-const READERS: [Reader; 10] = [
+static READERS: [Reader; 10] = [
     reader(
         &[
             "cat", "tac", "nl", "ls", "stat", "cmp", "comm", "paste", "od", "realpath", "readlink",
@@ -101,11 +101,6 @@ const READERS: [Reader; 10] = [
     ),
 ];
 
-/// They show a file too, but can do more, and so are never run unasked.
-const VIEWERS: [&str; 11] = [
-    "less", "more", "bat", "strings", "xxd", "hexdump", "base64", "awk", "jq", "source", ".",
-];
-
 /// The actions with which `find` does more than list.
 const FIND_ACTIONS: [&str; 9] = [
     "-delete", "-exec", "-ok", "-fprint", "-fls", "-files0", "-L", "-H", "-follow",
@@ -150,58 +145,82 @@ pub(super) fn habit(command: &Command) -> Option<Habit> {
     if SILENT.contains(&program) {
         return Some(Habit::Reads);
     }
-    // What is computed, or matches a file's name, could turn out to be an option.
-    let may_be_option = |arg: &Word| {
-        !arg.is_literal() || arg.is_pattern() && arg.text().starts_with(['*', '?', '[', '{', '-'])
-    };
-    let is_sure = !args.iter().any(may_be_option);
-    match program {
-        "find" => (is_sure && !finds_and_acts(command)).then_some(Habit::Reads),
-        // With other words, `date` sets the clock or reads a file, and `test` evaluates a subscript.
+    let is_sure = !args.iter().any(may_become_option);
+    let reads = match program {
+        "find" => is_sure && !finds_and_acts(command),
+        "git" => is_sure && git_only_reads(args),
+        // With other words, `date` sets the clock, and `test` and `printf` reach variables.
         "date" => args
             .iter()
-            .all(|arg| arg.text().starts_with('+') && !arg.may_split() || arg == "-u")
-            .then_some(Habit::Reads),
-        "test" | "[" => (is_sure && !args.iter().any(|arg| arg == "-v")).then_some(Habit::Reads),
-        "git" => (is_sure && git_only_reads(args)).then_some(Habit::Reads),
-        "printf" => args
-            .first()
-            .is_some_and(|first| {
-                first.is_literal() && !first.text().starts_with('-') && !first.text().contains("%n")
-            })
-            .then_some(Habit::Reads),
-        _ if EDITORS.contains(&program) => (is_sure || program == "rm").then_some(Habit::Edits),
-        _ => {
-            let reader = READERS
-                .iter()
-                .find(|reader| reader.names.contains(&program))?;
-            let given = Options::gnu(reader.options).read(args);
-            if !reader.more.is_empty()
-                && (given.has_any(reader.more) || !is_sure && program != "wc")
-            {
-                return None;
-            }
-            match program {
-                "sed" => {
-                    let first = given.operands.first().filter(|_| !given.has("expression"));
-                    let is_plain = given.values("expression").chain(first).all(is_plain_sed);
-                    // A backup's suffix can name a file anywhere.
-                    let stays = given
-                        .values("in-place")
-                        .all(|suffix| !suffix.text().contains(['/', '*']));
-                    (is_plain && stays).then_some(if given.has("in-place") {
-                        Habit::Edits
-                    } else {
-                        Habit::Reads
-                    })
-                }
-                "uniq" if given.operands.len() > 1 || !is_sure => None,
-                "rg" | "diff" => Some(Habit::Searches),
-                _ if given.has("recursive") => Some(Habit::Searches),
-                _ => Some(Habit::Reads),
-            }
+            .all(|arg| arg.text().starts_with('+') && !arg.may_split() || arg == "-u"),
+        "test" | "[" => is_sure && !args.iter().any(|arg| arg == "-v"),
+        "printf" => args.first().is_some_and(is_plain_format),
+        _ if EDITORS.contains(&program) => {
+            // After `--`, such a word is a path that no one has judged.
+            let hides_path = |arg: &Word| arg.text().starts_with('-') && arg.text().contains('/');
+            let is_plain = (is_sure || program == "rm") && !args.iter().any(hides_path);
+            return is_plain.then_some(Habit::Edits);
         }
+        _ => return habit_of_reader(program, args, is_sure),
+    };
+    reads.then_some(Habit::Reads)
+}
+
+/// What is computed, or matches a file's name, could turn out to be an option.
+fn may_become_option(arg: &Word) -> bool {
+    !arg.is_literal() || arg.is_pattern() && arg.text().starts_with(['*', '?', '[', '{', '-'])
+}
+
+fn reader_named(program: &str) -> Option<&'static Reader> {
+    READERS
+        .iter()
+        .find(|reader| reader.names.contains(&program))
+}
+
+/// A reader's arguments, sorted. None for another program.
+pub(super) fn arguments_of_reader(command: &Command) -> Option<Args> {
+    Some(Options::gnu(reader_named(&command.program)?.options).read(&command.args))
+}
+
+fn habit_of_reader(program: &str, args: &[Word], is_sure: bool) -> Option<Habit> {
+    let reader = reader_named(program)?;
+    let given = Options::gnu(reader.options).read(args);
+    // No option makes these write or run anything, so a file's name may be taken for one.
+    let is_meek = matches!(program, "wc" | "du" | "grep") && args.iter().all(Word::is_literal);
+    if given.has_any(reader.more) || !(reader.more.is_empty() || is_sure || is_meek) {
+        return None;
     }
+    match program {
+        "sed" => habit_of_sed(&given),
+        "uniq" if given.operands.len() > 1 || args.iter().any(Word::is_pattern) => None,
+        "rg" | "diff" => Some(Habit::Searches),
+        _ if given.has("recursive") => Some(Habit::Searches),
+        _ => Some(Habit::Reads),
+    }
+}
+
+fn habit_of_sed(given: &Args) -> Option<Habit> {
+    let first = given.operands.first().filter(|_| !given.has("expression"));
+    let is_plain = given.values("expression").chain(first).all(is_plain_sed);
+    // A backup's suffix can name a file anywhere.
+    let stays = given
+        .values("in-place")
+        .all(|suffix| !suffix.text().contains(['/', '*']));
+    let habit = if given.has("in-place") {
+        Habit::Edits
+    } else {
+        Habit::Reads
+    };
+    (is_plain && stays).then_some(habit)
+}
+
+/// Whether `printf` has no option, and no conversion but `%s` and `%d`.
+fn is_plain_format(format: &Word) -> bool {
+    let mut conversions = format.text().split('%').skip(1);
+    format.is_literal()
+        && !format.is_pattern()
+        && !format.text().starts_with('-')
+        && conversions.all(|rest| rest.starts_with(['s', 'd']))
 }
 
 pub(super) fn finds_and_acts(command: &Command) -> bool {
@@ -245,68 +264,5 @@ fn is_plain_sed(script: &Word) -> bool {
                 && matches!(parts[..], [_, _, flags] if flags.chars().all(is_flag))
         }
         _ => false,
-    }
-}
-
-/// The words that name what a command reads.
-pub(super) fn files_read(command: &Command) -> Vec<Word> {
-    let (program, args) = (command.program.as_str(), command.args.as_slice());
-    let operands = || Options::gnu("").read(args).operands;
-    match program {
-        "cd" => match operands().pop() {
-            Some(target) if target == "-" => vec![Word::computed()],
-            target => vec![target.unwrap_or_else(|| "~".into())],
-        },
-        "find" => {
-            let args = args
-                .iter()
-                .skip_while(|arg| matches!(arg.text(), "-P" | "-L" | "-H" | "--"));
-            args.take_while(|arg| !arg.text().starts_with(['-', '(', '!']))
-                .cloned()
-                .collect()
-        }
-        "git" => {
-            let shown = Git::of(command)
-                .filter(|git| matches!(git.subcommand.text(), "diff" | "show" | "blame" | "log"));
-            let words = shown.map_or(Vec::new(), |git| Options::gnu("").read(&git.args).operands);
-            // `HEAD:path` is a file too.
-            let path = |word: Word| {
-                word.text()
-                    .split_once(':')
-                    .map(|(_, path)| path.into())
-                    .unwrap_or(word)
-            };
-            words.into_iter().map(path).collect()
-        }
-        "cp" | "mv" => {
-            let mut given = Options::gnu("t|target-directory= S|suffix=").read(args);
-            if !given.has("target-directory") {
-                given.operands.pop();
-            }
-            given.operands
-        }
-        _ if VIEWERS.contains(&program) => {
-            operands().split_off(usize::from(matches!(program, "awk" | "jq")).min(operands().len()))
-        }
-        _ => {
-            let Some(reader) = READERS
-                .iter()
-                .find(|reader| reader.names.contains(&program))
-            else {
-                return Vec::new();
-            };
-            let given = Options::gnu(reader.options).read(args);
-            let has_script = matches!(program, "grep" | "egrep" | "fgrep" | "rg" | "sed")
-                && !given.has_any(&["regexp", "expression", "file", "files"]);
-            let files = given.operands.iter().skip(usize::from(has_script));
-            files.chain(given.values("file")).cloned().collect()
-        }
-    }
-}
-
-pub(super) fn folders_made(command: &Command) -> Vec<Word> {
-    match command.program.as_str() {
-        "mkdir" => Options::gnu("m|mode=").read(&command.args).operands,
-        _ => Vec::new(),
     }
 }

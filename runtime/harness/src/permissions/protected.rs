@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Only a person can approve a write in these, in every mode.
-const PROTECTED: [&str; 7] = [
+pub(crate) const PROTECTED: [&str; 7] = [
     ".git",
     ".claude",
     ".vscode",

@@ -91,7 +91,7 @@ fn lines_that_only_read_the_project_need_no_rule() {
          git status; git log --oneline -5; git --no-pager diff HEAD~1 -- src; git branch -a
          find . -name '*.rs' -newer src/a.rs
          sed -n 1,5p src/a.rs
-         wc -l src/*.rs gen/*
+         wc -l src/*.rs gen/*; grep -c a *.md; printf '%s\\n' a
          dir=src; echo ${dir} $HOME; LANG=C timeout 5 ls $dir
          test -f src/a.rs && date +%s",
     );
@@ -132,6 +132,8 @@ fn a_reader_that_could_write_run_or_leave_the_project_is_asked_about() {
          echo $((PATH=0)); ls
          echo ${x@P}
          printf -v PATH .; ls
+         printf %1n PATH; ls
+         uniq src/*
          sudo ls
          echo $(make)
          ls 'unclosed",
@@ -256,7 +258,7 @@ fn accept_edits_covers_file_commands_in_the_project_but_not_what_other_programs_
     judge.lines("allow", "mkdir -p a/b && touch a/b/c\n mv src/a.rs . && rm -r gen\n sed -i 's/a/b/g' src/a.rs\n ls > list");
     judge.lines(
         "ask",
-        "touch ~/a\n mkdir ../a\n cp ~/key .\n mv src/a.rs out\n rm $X\n echo x > .envrc\n make",
+        "touch ~/a\n mkdir ../a\n cp ~/key .\n mv src/a.rs out\n rm $X\n rm -- -/../../home/key\n echo x > .envrc\n make",
     );
 }
 

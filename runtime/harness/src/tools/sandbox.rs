@@ -7,18 +7,10 @@ use modhost_shell::Dialect;
 use serde::Deserialize;
 use tokio::process::Command;
 
-use crate::{Harness, Places, Settings, permissions::CommandPattern};
-
-/// In a working folder, what would let a command run code outside the sandbox later.
-const READ_ONLY: [&str; 7] = [
-    ".git/hooks",
-    ".git/config",
-    ".claude",
-    ".modhost",
-    ".mcp.json",
-    ".vscode",
-    ".idea",
-];
+use crate::{
+    Harness, Places, Settings,
+    permissions::{CommandPattern, PROTECTED},
+};
 
 /// These hold the sockets of services such as Docker, which a read-only mount would not shut.
 const EMPTIED: [&str; 2] = ["/tmp", "/run"];
@@ -124,21 +116,11 @@ impl Sandbox {
         };
         for folder in working.iter().chain(&self.writable) {
             bind("--bind", folder);
-            // A mount cannot be renamed, so another `.git` cannot be put in its place.
-            let git = real_path(&folder.join(".git"));
-            bind(
-                if git.is_dir() && git.starts_with(folder) {
-                    "--bind"
-                } else {
-                    "--ro-bind"
-                },
-                &git,
-            );
         }
         let (unreadable, unwritable) = harness.permissions.denied_paths();
         let within = working
             .iter()
-            .flat_map(|folder| READ_ONLY.map(|name| folder.join(name)));
+            .flat_map(|folder| PROTECTED.map(|name| folder.join(name)));
         let protected = within
             .chain(harness.places.scope.protected_paths())
             .chain(unwritable);

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
+use tokio::net::{TcpListener, TcpStream};
 
 use super::BYPASS;
 use crate::support::{Model, Reply, Run, Scratch, Server, assert_has, bash};
@@ -156,4 +157,26 @@ async fn the_key_does_not_follow_a_redirect() {
         .run()
         .exits(1);
     assert!(other.server.requests().is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_connection_that_the_server_has_closed_is_replaced_without_a_word() {
+    let (model, front) = (
+        Model::start(Vec::new()).await,
+        TcpListener::bind("127.0.0.1:0").await.unwrap(),
+    );
+    let (url, port) = (
+        format!("http://{}", front.local_addr().unwrap()),
+        model.server.port,
+    );
+    tokio::spawn(async move {
+        front.accept().await?.0.readable().await?;
+        let (mut near, mut far) = (
+            front.accept().await?.0,
+            TcpStream::connect(("127.0.0.1", port)).await?,
+        );
+        tokio::io::copy_bidirectional(&mut near, &mut far).await
+    });
+    let ran = Scratch::new().agent(&url, &["Begin."]).run().exits(0);
+    assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("done\n", ""));
 }

@@ -55,8 +55,18 @@ impl Request {
 
     async fn send_once(&self, show: &(impl Fn(Event) + Sync)) -> Result<Reply, ModelError> {
         let server = &self.server;
-        let request = server.client.post(server.url.clone());
-        let sent = request.body(self.body.clone()).send().await;
+        let post = || {
+            server
+                .client
+                .post(server.url.clone())
+                .body(self.body.clone())
+                .send()
+        };
+        let sent = match post().await {
+            // llama.cpp closes a connection just after a stream, when it may be in use again already.
+            Err(error) if !error.is_connect() && !error.is_timeout() => post().await,
+            sent => sent,
+        };
         let response = sent.map_err(|error| {
             let origin = server.url.origin().ascii_serialization();
             ModelError::passing(format!("{origin}: {}", http::explain(error)))

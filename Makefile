@@ -6,6 +6,7 @@ WASM_PACKAGES = $(addprefix --package ,modhost-sdk $(notdir $(wildcard mods/* te
 
 # What test-real and bench run. A Debian package is named with a file that shows it is there.
 DEBIAN_PACKAGES = iproute2:/usr/bin/ip npm:/usr/bin/npm openssl:/usr/bin/openssl \
+	bubblewrap:/usr/bin/bwrap time:/usr/bin/time \
 	gh:/usr/bin/gh openssh-server:/usr/sbin/sshd postgresql:/usr/lib/postgresql/*/bin/initdb
 NODE_PACKAGES = @anthropic-ai/claude-code@2.1.358
 

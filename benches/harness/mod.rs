@@ -7,6 +7,7 @@ pub mod whole_run;
 use std::{process::Command, time::Duration};
 
 use serde_json::{Value, json};
+use tokio::task::block_in_place;
 
 use crate::{
     measure::Runs,
@@ -96,7 +97,8 @@ impl Bench {
 /// calls. Each call's result must have `expected` in it.
 async fn time_of_call(side: Side, call: Value, expected: &str) -> Duration {
     let bench = Bench::new(side, vec![call; 30]).await;
-    bench.command().run().exits(0);
+    // Otherwise the scripted model could be stuck behind this thread.
+    block_in_place(|| bench.command().run().exits(0));
     bench.check_mods();
     for result in bench.model.tool_results() {
         assert_has(&result.to_string(), expected);

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use tokio::task::block_in_place;
+
 use super::{Bench, PEER, Side};
 use crate::{
     measure::{compare, process},
@@ -33,7 +35,7 @@ pub async fn run() {
 async fn measure(side: Side) -> (Duration, f64) {
     let bench = Bench::new(side, Vec::new()).await;
     let mut agent = bench.command();
-    let time = process(&mut agent, 0);
+    let time = block_in_place(|| process(&mut agent, 0));
     bench.check_mods();
 
     let mut timed = bench.scratch.program("/usr/bin/time");
@@ -46,7 +48,7 @@ async fn measure(side: Side) -> (Duration, f64) {
         .arg("--format=%M")
         .arg(agent.get_program())
         .args(agent.get_args());
-    let printed = timed.run().exits(0).stderr;
+    let printed = block_in_place(|| timed.run().exits(0).stderr);
     let kibibytes: f64 = printed.lines().last().unwrap().parse().unwrap();
     (time, kibibytes / 1024.0)
 }

@@ -6,5 +6,5 @@ mod https;
 mod postgres;
 mod prod_query;
 mod prod_radar;
-mod sshd;
 mod sandbox;
+mod sshd;

@@ -77,7 +77,8 @@ impl<'a> Passage<'a> {
         let dispatched = tokio::select! {
             biased;
             () = given_up => {
-                return Called::new(call, ToolResult::new(Status::Interrupted, "The person interrupted this call before it ran."));
+                let text = "The person interrupted this call before it ran.";
+                return Called::new(call, ToolResult::new(Status::Interrupted, text));
             }
             dispatched = self.agent.harness.runtime.dispatch(call.clone(), self) => dispatched,
         };

@@ -225,3 +225,40 @@ impl Agent {
 fn failure(event: &HookEvent, handler: &str, problem: &str) -> String {
     format!("the {} hook {handler} failed: {problem}", event.name())
 }
+
+#[cfg(test)]
+mod tests {
+    use modhost_policy::{Home, Project, Scope};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_managed_settings_can_shut_out_other_hooks_or_their_own() {
+        let folder = tempfile::tempdir().unwrap();
+        let scope = Scope::new(Project::discover(folder.path()), Home::at(folder.path()));
+        let places = Places::new(&scope, folder.path());
+        let group = json!([{"hooks": [{"type": "command", "command": "true"}]}]);
+        for (layer, switch, left) in [
+            (0, "allowManagedHooksOnly", [true, false]),
+            (1, "allowManagedHooksOnly", [true, true]),
+            (0, "disableAllHooks", [false, false]),
+            (1, "disableAllHooks", [true, false]),
+        ] {
+            let events = ["Stop", "SessionEnd"];
+            let mut files = events.map(|event| json!({"hooks": {event: group}}));
+            files[layer][switch] = true.into();
+            let hooks = Hooks::new(
+                &Settings::of(&files, folder.path()),
+                &places,
+                PathBuf::new(),
+            )
+            .unwrap();
+            assert_eq!(
+                events.map(|event| hooks.has(event)),
+                left,
+                "{switch} in {layer}"
+            );
+        }
+    }
+}

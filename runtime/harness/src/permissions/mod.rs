@@ -33,7 +33,7 @@ pub(crate) use pattern::{CommandPattern, Fit};
 pub(crate) use protected::PROTECTED;
 pub(crate) use rule::Rule;
 
-use crate::{Places, Settings, settings::PermissionSettings};
+use crate::{Places, Settings};
 
 /// The rules, the mode and the kept approvals of a session.
 pub struct Permissions {
@@ -63,50 +63,36 @@ impl Permissions {
         notices: &mut Vec<String>,
     ) -> Result<Self, FileError> {
         let layers = settings.unless_shut_out(|file| file.allow_managed_permission_rules_only);
-        let read = |list: fn(&PermissionSettings) -> &Vec<String>, breadth| {
-            let typed = layers.iter().flat_map(|layer| {
-                list(&layer.file.permissions)
-                    .iter()
-                    .map(move |text| (layer, text))
-            });
-            let rules = typed.map(|(layer, text)| {
-                let rule = Rule::new(text, &layer.anchor, places, breadth).and_then(|rule| {
-                    let is_refused = breadth == Breadth::Narrow && rule.is_too_wide_to_allow();
-                    (!is_refused)
-                        .then_some(rule)
-                        .ok_or(format!("`{text}` is too wide to allow"))
-                });
+        let (mut deny, mut ask, mut allow) = (Vec::new(), Vec::new(), Vec::new());
+        for layer in &layers {
+            let lists = &layer.file.permissions;
+            let read = |text: &String, breadth| {
+                let rule = Rule::new(text, &layer.anchor, places, breadth);
                 rule.map_err(|problem| FileError::new(&layer.path, problem))
-            });
-            rules.collect::<Vec<_>>().into_iter()
-        };
-        let allow = read(|lists| &lists.allow, Breadth::Narrow)
-            .filter_map(|rule| rule.map_err(|error| notices.push(error.to_string())).ok());
-        let added = settings.layers().flat_map(|layer| {
-            let is_project = layer.anchor.starts_with(&places.project) && !layer.is_managed;
-            let from = if is_project {
-                &layer.anchor
-            } else {
-                &places.start
             };
-            let folders = layer.file.permissions.additional_directories.iter();
-            folders.map(move |folder| real_path(&places.scope.absolute(folder, from)))
-        });
-        let forbidden = [
-            settings
-                .first(|file| file.permissions.disable_bypass_permissions_mode)
-                .map(|_| Mode::BypassPermissions),
-            settings
-                .first(|file| file.permissions.disable_auto_mode)
-                .map(|_| Mode::Auto),
-        ];
+            for text in &lists.deny {
+                deny.push(read(text, Breadth::Wide)?);
+            }
+            for text in &lists.ask {
+                ask.push(read(text, Breadth::Wide)?);
+            }
+            for text in &lists.allow {
+                match read(text, Breadth::Narrow) {
+                    Ok(rule) if rule.is_too_wide_to_allow() => {
+                        notices.push(format!("`{text}` is too wide to allow, and is skipped"))
+                    }
+                    Ok(rule) => allow.push(rule),
+                    Err(error) => notices.push(error.to_string()),
+                }
+            }
+        }
         Ok(Self {
-            deny: read(|lists| &lists.deny, Breadth::Wide).collect::<Result<_, _>>()?,
-            ask: read(|lists| &lists.ask, Breadth::Wide).collect::<Result<_, _>>()?,
-            allow: allow.collect(),
+            deny,
+            ask,
+            allow,
             mode: Mutex::default(),
-            forbidden_modes: forbidden.into_iter().flatten().collect(),
-            working: [places.project.clone()].into_iter().chain(added).collect(),
+            forbidden_modes: forbidden_modes(settings),
+            working: working_folders(settings, places),
             memory: places.memory(),
             kept: Mutex::new(Kept::load(places.records().join("approvals.json"))?),
             is_managed_only: layers.len() < settings.layers().count(),
@@ -168,4 +154,30 @@ impl Permissions {
     pub(crate) fn keep(&self, keep: Keep) -> io::Result<()> {
         self.kept.lock().add(keep)
     }
+}
+
+fn forbidden_modes(settings: &Settings) -> Vec<Mode> {
+    let mut modes = Vec::new();
+    for lists in settings.layers().map(|layer| &layer.file.permissions) {
+        modes.extend(
+            lists
+                .disable_bypass_permissions_mode
+                .map(|_| Mode::BypassPermissions),
+        );
+        modes.extend(lists.disable_auto_mode.map(|_| Mode::Auto));
+    }
+    modes
+}
+
+/// A relative folder starts at the project in a project's settings, and else where the session did.
+fn working_folders(settings: &Settings, places: &Places) -> Vec<PathBuf> {
+    let mut folders = vec![places.project.clone()];
+    for layer in settings.layers() {
+        let own = Some(&layer.anchor).filter(|anchor| places.start.starts_with(anchor));
+        for folder in &layer.file.permissions.additional_directories {
+            let folder = places.scope.absolute(folder, own.unwrap_or(&places.start));
+            folders.push(real_path(&folder));
+        }
+    }
+    folders
 }

@@ -81,7 +81,7 @@ impl CommandPattern {
 
     /// Whether it spells out a whole line.
     pub fn is_line(&self, line: &str) -> bool {
-        self.typed == line.trim()
+        self.typed == line.trim() && !self.typed.ends_with('*')
     }
 
     pub fn sets_variables(&self) -> bool {

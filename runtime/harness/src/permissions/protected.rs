@@ -49,8 +49,10 @@ pub(super) fn is_sensitive(path: &Path) -> bool {
 /// Names are compared without case, as some file systems do. Agents' worktrees are ordinary checkouts.
 fn has_part(path: &Path, names: &[&str]) -> bool {
     let parts: Vec<_> = path.iter().collect();
-    (0..parts.len()).any(|at| {
-        let is_worktree = matches!(parts[at..], [claude, worktrees, _, ..] if claude == ".claude" && worktrees == "worktrees");
-        !is_worktree && names.iter().any(|name| parts[at].eq_ignore_ascii_case(name))
+    (0..parts.len()).any(|at| match parts[at..] {
+        [claude, worktrees, _, ..] if claude == ".claude" && worktrees == "worktrees" => false,
+        _ => names
+            .iter()
+            .any(|name| parts[at].eq_ignore_ascii_case(name)),
     })
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use modhost_shell::{Assignment, Command, Folder, Wrapper};
+use modhost_shell::{Assignment, Command, Folder, Word, Wrapper};
 
 use super::{
     pattern::{CommandPattern, spell},
@@ -50,36 +50,20 @@ pub(super) struct Allowance<'a> {
 
 impl Allowance<'_> {
     pub fn grounds(&self, command: &Command) -> Option<Grounds> {
-        let set = command
-            .assignments
-            .iter()
-            .filter(|set| !is_harmless_variable(set, command));
-        let set: String = set
-            .map(|set| format!("{}={} ", set.name, set.value.text()))
-            .collect();
-        let is_allowed = |written: &modhost_shell::Word, args| {
-            let text = format!("{set}{}", spell(written.text(), args));
-            let is_one_name =
-                written.is_literal() && !written.is_pattern() && !written.text().contains(' ');
-            // A rule must name the variables: `Bash(* --version)` does not take `LD_PRELOAD=…`.
-            is_one_name
-                && self.patterns.iter().any(|pattern| {
-                    pattern.matches(&text) && (set.is_empty() || pattern.sets_variables())
-                })
-        };
-        for wrapper in command
-            .wrappers
-            .iter()
-            .filter(|wrapper| !is_harmless_wrapper(wrapper))
-        {
-            if !is_allowed(&wrapper.written, &wrapper.args) {
+        let variables = variables_that_matter(command);
+        for wrapper in &command.wrappers {
+            if is_harmless_wrapper(wrapper) {
+                continue;
+            }
+            if !self.has_rule(&variables, &wrapper.written, &wrapper.args) {
                 return None;
             }
             if !STARTS_ANYTHING.contains(&wrapper.program.as_str()) {
                 return Some(Grounds::Rule);
             }
         }
-        if is_allowed(&command.written, &command.args) && !programs::finds_and_acts(command) {
+        let has_rule = self.has_rule(&variables, &command.written, &command.args);
+        if has_rule && !programs::finds_and_acts(command) {
             return Some(Grounds::Rule);
         }
         let is_habit = match programs::habit(command) {
@@ -88,60 +72,69 @@ impl Allowance<'_> {
             Some(Habit::Searches) => self.searches,
             Some(Habit::Edits) => self.edits,
         };
-        (is_habit && set.is_empty() && command.folder != Folder::Unknown).then_some(Grounds::Habit)
+        let is_plain = variables.is_empty() && command.folder != Folder::Unknown;
+        (is_habit && is_plain).then_some(Grounds::Habit)
+    }
+
+    /// A rule must name the variables: `Bash(* --version)` does not take `LD_PRELOAD=…`.
+    fn has_rule(&self, variables: &str, program: &Word, args: &[Word]) -> bool {
+        if !program.is_literal() || program.is_pattern() || program.text().contains(' ') {
+            return false;
+        }
+        let text = format!("{variables}{}", spell(program.text(), args));
+        let mut fitting = self.patterns.iter().filter(|rule| rule.matches(&text));
+        fitting.any(|rule| variables.is_empty() || rule.sets_variables())
     }
 
     /// A bare repository can be committed to a project, and its config can name programs to run.
     fn is_own_repository(&self, command: &Command) -> bool {
-        let stays = command
-            .folder
-            .path()
-            .is_some_and(|folder| self.cwd.join(folder) == self.cwd);
-        stays
-            && !self
-                .cwd
-                .ancestors()
-                .any(|folder| folder.join("HEAD").exists())
+        let folder = command.folder.path().map(|folder| self.cwd.join(folder));
+        let is_bare = |folder: &Path| folder.join("HEAD").exists();
+        folder.as_deref() == Some(self.cwd) && !self.cwd.ancestors().any(is_bare)
     }
 }
 
-/// A short lower-case name on its own is the line's own variable, which no program is given.
-fn is_harmless_variable(set: &Assignment, command: &Command) -> bool {
-    HARMLESS_VARIABLES.contains(&&*set.name)
-        || command.program.is_empty() && is_own_variable(&set.name)
+/// Those that could change what the command does, as they would stand in front of it.
+fn variables_that_matter(command: &Command) -> String {
+    let matters = |set: &&Assignment| {
+        let is_own = command.program.is_empty() && is_own_variable(&set.name);
+        !is_own && !HARMLESS_VARIABLES.contains(&&*set.name)
+    };
+    let spelt = |set: &Assignment| format!("{}={} ", set.name, set.value.text());
+    let variables = command.assignments.iter().filter(matters);
+    variables.map(spelt).collect()
 }
 
+/// A short lower-case name is the line's own, and means nothing to the shell or to a program.
 fn is_own_variable(name: &str) -> bool {
-    name.chars()
-        .all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit())
+    name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9'))
 }
 
 fn is_harmless_wrapper(wrapper: &Wrapper) -> bool {
-    let has_options = wrapper
-        .args
-        .first()
-        .is_some_and(|first| first.text().starts_with('-'));
-    let is_known = wrapper.args.first().is_some_and(|first| first.is_literal());
-    is_known
-        && match wrapper.written.text() {
-            "timeout" | "nice" | "nohup" | "stdbuf" | "command" | "builtin" => true,
-            "time" | "xargs" => !has_options,
-            _ => false,
-        }
+    let Some(first) = wrapper.args.first().and_then(Word::literal) else {
+        return false;
+    };
+    match wrapper.written.text() {
+        "timeout" | "nice" | "nohup" | "stdbuf" | "command" | "builtin" => true,
+        "time" | "xargs" => !first.starts_with('-'),
+        _ => false,
+    }
 }
 
 /// Whether a line has syntax that can set `PATH`, or run text as code, with no program to show for it.
 pub(super) fn has_hidden_effects(line: &str) -> bool {
+    const MARKS: [&str; 8] = ["((", "$[", "[[", "]=", "]+=", "}>", "}<", "coproc"];
     let is_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
     let has_operator = |rest: &str| !rest.trim_start_matches(is_name).starts_with('}');
-    let words: Vec<_> = line
-        .split(|letter| !is_name(letter))
-        .filter(|word| !word.is_empty())
-        .collect();
-    let loops_over_variable = |three: &[&str]| matches!(three, ["for" | "select", name, "in" | "do"] if !is_own_variable(name));
-    ["((", "$[", "[[", "]=", "]+=", "}>", "}<", "coproc"]
-        .iter()
-        .any(|mark| line.contains(mark))
+    let loops_over_variable = |three: &[&str]| match three {
+        ["for" | "select", name, "in" | "do"] => !is_own_variable(name),
+        _ => false,
+    };
+    // The shell joins continued lines before it reads them.
+    let line = line.replace("\\\n", "");
+    let mut words: Vec<_> = line.split(|letter| !is_name(letter)).collect();
+    words.retain(|word| !word.is_empty());
+    MARKS.iter().any(|mark| line.contains(mark))
         || line.split("${").skip(1).any(has_operator)
         || words.windows(3).any(loops_over_variable)
 }

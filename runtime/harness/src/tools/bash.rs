@@ -14,7 +14,11 @@ use crate::{Agent, Environment, process};
 
 /// Reads the command from its input, runs it with both outputs on one pipe so that they keep
 /// their order, and then tells the folder that it ended in on the other. `$1` is what hooks export.
-const WRAPPER: &str = r#"IFS= read -rd '' modhost_command; exec 3>&2 2>&1 </dev/null; [ -s "$1" ] && . "$1"; set --; eval "$modhost_command" 3>&-; { modhost_status=$?; set +x; } 2>/dev/null; builtin pwd -P >&3; exit $modhost_status"#;
+const WRAPPER: &str = concat!(
+    "IFS= read -rd '' modhost_command; exec 3>&2 2>&1 </dev/null; ",
+    r#"[ -s "$1" ] && . "$1"; set --; eval "$modhost_command" 3>&-; "#,
+    "{ modhost_status=$?; set +x; } 2>/dev/null; builtin pwd -P >&3; exit $modhost_status",
+);
 
 /// The programs whose status 1 is an answer, and no failure.
 const ANSWERS_WITH_ONE: [&str; 8] = ["grep", "rg", "egrep", "fgrep", "diff", "cmp", "test", "["];

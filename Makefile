@@ -8,7 +8,7 @@ WASM_PACKAGES = $(addprefix --package ,modhost-sdk $(notdir $(wildcard mods/* te
 DEBIAN_PACKAGES = iproute2:/usr/bin/ip npm:/usr/bin/npm openssl:/usr/bin/openssl \
 	bubblewrap:/usr/bin/bwrap time:/usr/bin/time \
 	gh:/usr/bin/gh openssh-server:/usr/sbin/sshd postgresql:/usr/lib/postgresql/*/bin/initdb
-NODE_PACKAGES = @anthropic-ai/claude-code@2.1.358
+NODE_PACKAGES = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
 
 # Runs a command with no network but loopback.
 IS_ROOT = $(filter 0,$(shell id -u))

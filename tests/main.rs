@@ -5,6 +5,7 @@
 //! `real` needs other people's programs, which `make test-real` installs.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod bridge;
 mod bundled;
 mod cli;
 mod devkit;

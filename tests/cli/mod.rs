@@ -1,7 +1,6 @@
 //! The binary, as people and scripts call it.
 
 mod check;
-mod hook;
 mod journal;
 mod log;
 mod replay;

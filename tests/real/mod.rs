@@ -1,7 +1,7 @@
 //! Tests that need other people's programs. `make test-real` installs those, and runs these tests
 //! with no network but loopback.
 
-mod claude_code;
+mod agents;
 mod https;
 mod postgres;
 mod prod_query;

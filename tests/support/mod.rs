@@ -4,6 +4,7 @@ mod binary;
 mod bundled;
 mod clients;
 mod git;
+mod hooks;
 mod model;
 mod play;
 mod puppet;

@@ -6,9 +6,13 @@ use std::{path::Path, sync::LazyLock};
 mod build;
 
 static BUILT: LazyLock<std::path::PathBuf> = LazyLock::new(|| {
-    build::build_mods(&["puppet", "empty"], Path::new(env!("MODS_TARGET_DIR"))).unwrap()
+    build::build_mods(
+        &["puppet", "empty", "no-env"],
+        Path::new(env!("MODS_TARGET_DIR")),
+    )
+    .unwrap()
 });
 
 pub fn test_mod(name: &str) -> Vec<u8> {
-    std::fs::read(BUILT.join(format!("{name}.wasm"))).unwrap()
+    std::fs::read(BUILT.join(name.replace('-', "_")).with_extension("wasm")).unwrap()
 }

@@ -2,6 +2,7 @@
 //! decided, is decided in them.
 
 mod agent;
+mod bridged;
 mod bundled;
 mod commands;
 mod download;
@@ -16,6 +17,7 @@ use commands::headless::Headless;
 use commands::{
     check::Check, hook::Hook, log::Log, plugin::Plugin, replay::Replay, stats::Stats, trust::Trust,
 };
+use commands::{connect::Connect, doctor, mcp, resident, statusline::Statusline};
 use launch::ModFlags;
 
 type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -39,8 +41,20 @@ struct Cli {
 enum Command {
     /// Ask the guards about a command, without running it
     Check(Check),
+    /// Put the mods into Claude Code, Codex or Gemini CLI
+    Connect(Connect),
+    /// Take the mods out of an agent again
+    Disconnect(Connect),
+    /// Check that each connected agent is guarded
+    Doctor,
     /// Answer another agent's hook
     Hook(Hook),
+    /// Serve the mods' tools to an MCP client, on standard input and output
+    Mcp,
+    #[command(hide = true)]
+    Resident,
+    /// Print what the mods have drawn, for Claude Code's status line
+    Statusline(Statusline),
     /// Write, share and manage mods
     #[command(subcommand)]
     Plugin(Plugin),
@@ -55,7 +69,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    Cli::parse().run().unwrap_or_else(|error| {
+    let outcome = Hook::run_if_plain().unwrap_or_else(|| Cli::parse().run());
+    outcome.unwrap_or_else(|error| {
         terminal::report(&*error);
         ExitCode::from(2)
     })
@@ -74,7 +89,13 @@ impl Command {
     fn run(self, mods: ModFlags) -> Result {
         match self {
             Command::Check(check) => check.run(mods),
+            Command::Connect(connect) => connect.connect(),
+            Command::Disconnect(connect) => connect.disconnect(),
+            Command::Doctor => doctor::run(mods),
             Command::Hook(hook) => hook.run(mods),
+            Command::Mcp => mcp::run(mods),
+            Command::Resident => resident::run(mods),
+            Command::Statusline(statusline) => statusline.run(mods),
             Command::Plugin(plugin) => plugin.run(mods),
             Command::Trust(trust) => trust.run(),
             Command::Log(log) => log.run(),

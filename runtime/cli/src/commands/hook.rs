@@ -1,71 +1,50 @@
 //! `modhost hook AGENT`: answers one event of another agent.
 
-use std::{io::Read, path::Path, process::ExitCode, sync::Arc};
+use std::{io::Write, process::ExitCode, sync::Arc, time::Duration};
 
-use clap::{Args, ValueEnum};
-use modhost_bridge::{Messages, claude};
-use modhost_classic_hooks::{Input, Output};
+use clap::Args;
+use modhost_bridge::{self as bridge, Agent};
 
-use crate::{
-    Result,
-    launch::{self, Launch, ModFlags},
-    terminal::say,
-};
-
-const INPUT_LIMIT: u64 = 32 << 20;
+use crate::{Result, launch::ModFlags};
 
 #[derive(Args)]
 pub struct Hook {
-    /// The agent whose hook input is on standard input
+    /// Whose event is on standard input: claude, codex or gemini
     agent: Agent,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Agent {
-    /// Claude Code
-    Claude,
+    /// Give up after this long, and refuse the tool; keep it below the agent's own timeout
+    #[arg(long, value_name = "SECONDS", default_value_t = bridge::Hook::DEADLINE.as_secs())]
+    deadline: u64,
+    /// End the session's resident process once it has gone unused for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = bridge::Hook::IDLE.as_secs())]
+    idle: u64,
 }
 
 impl Hook {
-    /// The agent lets a tool run when its hook fails, so every fault here is printed as a refusal.
-    pub fn run(self, flags: ModFlags) -> Result {
-        let Agent::Claude = self.agent;
-        let output = launch::block_on(answer(flags))
-            .unwrap_or_else(|error| claude::fault(&error.to_string()));
-        if output != Output::default() {
-            say!("{}", serde_json::to_string(&output)?)?;
+    /// Answers a bare `modhost hook AGENT`, which every tool call waits for, without building the parser.
+    pub fn run_if_plain() -> Option<Result> {
+        match Vec::from_iter(std::env::args_os()).as_slice() {
+            [_, command, agent] if command == "hook" => {
+                let hook = bridge::Hook::new(agent.to_str()?.parse().ok()?);
+                Some(answer(hook, ModFlags::default()))
+            }
+            _ => None,
         }
-        Ok(ExitCode::SUCCESS)
+    }
+
+    pub fn run(self, flags: ModFlags) -> Result {
+        let hook = bridge::Hook {
+            agent: self.agent,
+            deadline: Duration::from_secs(self.deadline),
+            idle: Duration::from_secs(self.idle.max(1)),
+        };
+        answer(hook, flags)
     }
 }
 
-async fn answer(flags: ModFlags) -> Result<Output> {
-    let mut json = Vec::new();
-    if std::io::stdin().take(INPUT_LIMIT).read_to_end(&mut json)? as u64 == INPUT_LIMIT {
-        return Err(format!("the hook's input is larger than {} MiB", INPUT_LIMIT >> 20).into());
+fn answer(hook: bridge::Hook, flags: ModFlags) -> Result {
+    let answer = hook.answer(Arc::new(flags));
+    if !answer.is_empty() {
+        writeln!(std::io::stdout(), "{answer}")?;
     }
-    let input: Input = serde_json::from_slice(&json)
-        .map_err(|error| format!("the hook's input cannot be read: {error}"))?;
-    let Some(call) = claude::tool_call(&input) else {
-        return Ok(Output::default());
-    };
-    let cwd = launch::current_dir()?.join(Path::new(&input.cwd));
-    let setup = launch::resolve(&flags.request(&cwd)?).await?;
-    let messages = Arc::new(Messages::new(setup.notices.clone()));
-    let launch = Launch {
-        agent: "claude",
-        session_id: &input.session_id,
-        cwd: &cwd,
-        screen: messages.clone(),
-        dry_run: true,
-    };
-    let mods = launch.start(&setup).await;
-    let (verdict, context) = mods.runtime.judge(call.clone()).await;
-    mods.close();
-    Ok(claude::before_tool(
-        &call,
-        verdict,
-        &context,
-        messages.take(),
-    ))
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,11 +1,16 @@
 //! One file for each subcommand: its arguments, and how it runs.
 
 pub mod check;
+pub mod connect;
+pub mod doctor;
 pub mod headless;
 pub mod hook;
 pub mod log;
+pub mod mcp;
 pub mod plugin;
 pub mod replay;
+pub mod resident;
 mod selection;
 pub mod stats;
+pub mod statusline;
 pub mod trust;

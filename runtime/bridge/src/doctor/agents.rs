@@ -1,0 +1,212 @@
+//! One agent: its entries, a probe through them, and whether it would run them at all.
+
+use std::path::{Path, PathBuf};
+
+use modhost_policy::{Project, real_path};
+use serde_json::{Value, json};
+
+use super::{Finding, PROBE, PROBE_HEARD, codex};
+use crate::{
+    Agent, Hook,
+    connect::{Document, Entry, Settings, locate, read_json},
+    status::run,
+};
+
+/// None if it is not connected.
+pub async fn examine(agent: Agent, folder: &Path) -> Option<Vec<Finding>> {
+    let project = Settings::of_project(agent, Project::discover(folder).root());
+    let mut all: Vec<_> = Settings::of_user(agent)
+        .into_iter()
+        .chain([project])
+        .collect();
+    all.dedup_by_key(|settings| real_path(&settings.hooks_file));
+
+    let (mut findings, mut values, mut connected) = (Vec::new(), Vec::new(), Vec::new());
+    for settings in &all {
+        match settings.read() {
+            Ok(document) => {
+                values.push(document.to_value());
+                if let Some(entry) = Entry::all(&document, agent, agent.before_tool()).pop() {
+                    findings.push(examine_entry(settings, &document, &entry, folder));
+                    connected.push(settings);
+                }
+            }
+            Err(error) => findings.push(Finding::unguarded(agent, error, "Mend the file.")),
+        }
+    }
+    let Some(settings) = connected.last() else {
+        return Some(findings).filter(|findings| !findings.is_empty());
+    };
+    if connected.len() > 1 {
+        let text =
+            "it is connected for the user and for the project, so a call may be judged twice";
+        let cure = format!("Run `modhost disconnect {}` for one of them.", agent.name());
+        findings.push(Finding::doubtful(agent, text, cure));
+    }
+
+    // The project's value, or else the user's.
+    let setting = |pointer| {
+        values
+            .iter()
+            .rev()
+            .find_map(|value| value.pointer(pointer)?.as_bool())
+    };
+    let trust_step = settings.trust_step().unwrap_or_default();
+    let switched_off = |key| {
+        Finding::unguarded(
+            agent,
+            "its hooks are switched off",
+            format!("Remove `{key}` from its settings."),
+        )
+    };
+    findings.extend(match agent {
+        Agent::Claude => {
+            let local = Project::discover(folder)
+                .root()
+                .join(".claude/settings.local.json");
+            let local = read_json(&local)
+                .ok()
+                .and_then(|local| local.to_value()["disableAllHooks"].as_bool());
+            (local.or(setting("/disableAllHooks")) == Some(true))
+                .then(|| switched_off("disableAllHooks"))
+        }
+        Agent::Codex => codex::examine_trust(folder, trust_step).await,
+        Agent::Gemini if setting("/hooksConfig/enabled") == Some(false) => {
+            Some(switched_off("hooksConfig.enabled"))
+        }
+        Agent::Gemini if values.iter().any(disables_our_hook) => {
+            Some(switched_off("hooksConfig.disabled"))
+        }
+        Agent::Gemini => {
+            let asks = values[0].pointer("/security/folderTrust/enabled") != Some(&json!(false));
+            (!gemini_trusts(folder, &all[0], asks))
+                .then(|| Finding::unguarded(agent, "it does not trust this folder", trust_step))
+        }
+    });
+    Some(findings)
+}
+
+fn examine_entry(
+    settings: &Settings,
+    document: &Document,
+    entry: &Entry,
+    folder: &Path,
+) -> Finding {
+    let (agent, file) = (settings.agent, settings.hooks_file.display());
+    let flag = if settings.is_project {
+        " --project"
+    } else {
+        ""
+    };
+    let broken = |text: String| {
+        Finding::unguarded(
+            agent,
+            text,
+            format!("Run `modhost connect {}{flag}`.", agent.name()),
+        )
+    };
+    let program = &entry.program;
+    let Some(found) = locate(program) else {
+        return broken(format!(
+            "its hook runs {program}, which has moved or is gone"
+        ));
+    };
+    let is_missing = |event: &&&str| Entry::all(document, agent, event).is_empty();
+    if let Some(event) = agent.adapter().events().iter().find(is_missing) {
+        return broken(format!("{file} has no hook for {event}"));
+    }
+    if entry.is_narrowed {
+        return broken(format!(
+            "a matcher in {file} keeps some tools from the guards"
+        ));
+    }
+    if !entry.is_as_written(agent, agent.before_tool()) {
+        return broken(format!("the hook in {file} is not as `connect` writes it"));
+    }
+    if entry
+        .timeout
+        .is_some_and(|timeout| timeout <= Hook::DEADLINE)
+    {
+        let cure = format!("Raise `timeout` in {file} above {:?}.", Hook::DEADLINE);
+        return Finding::unguarded(
+            agent,
+            "it may give up on a slow guard, and run the tool",
+            cure,
+        );
+    }
+    // Anyone can write a project's settings.
+    let is_this_binary =
+        std::env::current_exe().is_ok_and(|this| real_path(&this) == real_path(&found));
+    if settings.is_project && !is_this_binary {
+        return broken(format!(
+            "{file} names {program}, which is not this modhost, so it was not tried"
+        ));
+    }
+    match probe(agent, &entry.line, folder) {
+        Ok(()) => Finding::good(
+            agent,
+            format_args!("a probe through {file} reached the mods"),
+        ),
+        Err(cause) => Finding::unguarded(
+            agent,
+            format_args!("a probe did not reach the mods: {cause}"),
+            "Mend that, and run this again.",
+        ),
+    }
+}
+
+/// Plays a session of one call through the agent's own line. No tool runs.
+fn probe(agent: Agent, line: &str, folder: &Path) -> Result<(), String> {
+    let send = |event: &str| {
+        let input = json!({
+            "hook_event_name": event, "session_id": format!("doctor-{}", std::process::id()),
+            "cwd": folder.to_string_lossy(), "tool_name": PROBE, "tool_input": {},
+        });
+        run(line, input.to_string().as_bytes()).map_err(|error| error.to_string())
+    };
+    let answer = send(agent.before_tool())?;
+    send("SessionEnd")?;
+    if answer.contains(PROBE_HEARD) {
+        return Ok(());
+    }
+    let answer: Value = serde_json::from_str(&answer).unwrap_or_default();
+    Err(answer["systemMessage"]
+        .as_str()
+        .unwrap_or("the hook gave no answer")
+        .to_owned())
+}
+
+fn disables_our_hook(settings: &Value) -> bool {
+    let disabled = settings["hooksConfig"]["disabled"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    disabled
+        .filter_map(Value::as_str)
+        .any(|line| line.contains(" hook gemini"))
+}
+
+/// Of the rules that cover the folder, the longest decides.
+fn gemini_trusts(folder: &Path, user: &Settings, asks: bool) -> bool {
+    match std::env::var("GEMINI_CLI_TRUST_WORKSPACE").as_deref() {
+        Ok("false") => return false,
+        Ok("true") => return true,
+        _ if !asks => return true,
+        _ => {}
+    }
+    let moved = std::env::var_os("GEMINI_CLI_TRUSTED_FOLDERS_PATH").map(PathBuf::from);
+    let file = moved.unwrap_or_else(|| user.hooks_file.with_file_name("trustedFolders.json"));
+    let rules = read_json(&file)
+        .map(|rules| rules.to_value())
+        .unwrap_or_default();
+    let covers = |(path, level): &(&String, &Value)| {
+        let top = Path::new(path)
+            .ancestors()
+            .nth(usize::from(*level == "TRUST_PARENT"));
+        top.is_some_and(|top| real_path(folder).starts_with(real_path(top)))
+    };
+    let rules = rules.as_object().into_iter().flatten().filter(covers);
+    rules
+        .max_by_key(|(path, _)| path.len())
+        .is_some_and(|(_, level)| level != "DO_NOT_TRUST")
+}

@@ -165,7 +165,8 @@ struct Elicitation(Peer<RoleServer>);
 
 #[async_trait]
 impl Person for Elicitation {
-    /// A single choice is a plain yes or no. Several are a field with no default.
+    /// Even a single choice is a field to fill: with full access, Codex accepts an empty form
+    /// without showing it to anyone.
     async fn ask(&self, Query { text, choices }: Query) -> Option<usize> {
         if !self
             .0
@@ -174,14 +175,9 @@ impl Person for Elicitation {
         {
             return None;
         }
-        let schema = match choices.as_slice() {
-            [_] => json!({"type": "object", "properties": {}}),
-            _ => json!({
-                "type": "object",
-                "properties": {"choice": {"type": "string", "enum": choices}},
-                "required": ["choice"],
-            }),
-        };
+        let choice = json!({"type": "string", "title": "Your answer", "enum": choices});
+        let schema =
+            json!({"type": "object", "properties": {"choice": choice}, "required": ["choice"]});
         let request = ElicitRequestParams::FormElicitationParams {
             meta: None,
             message: text,
@@ -189,7 +185,10 @@ impl Person for Elicitation {
         };
         let answer = self.0.create_elicitation(request).await.ok()?;
         let content = answer.content.unwrap_or_default();
-        let is_picked = |choice: &str| choices.len() == 1 || content["choice"] == choice;
+        let is_picked = |choice: &str| match content.get("choice") {
+            Some(picked) => picked == choice,
+            None => choices.len() == 1,
+        };
         let picked = choices.iter().position(|choice| is_picked(choice));
         picked.filter(|_| answer.action == ElicitationAction::Accept)
     }

@@ -53,10 +53,11 @@ fn hooks(options: &'static Options) {
         for repository in Repository::find(host, &folders).await? {
             let earlier = before.iter().find(|other| other.top == repository.top);
             let earlier = earlier.map(|other| &other.position);
-            if earlier == Some(&repository.position) {
+            let now = &repository.position;
+            if earlier == Some(now) {
                 continue;
             }
-            let made = (repository.position).commits_since(earlier, started, line.only_commits);
+            let made = now.commits_since(earlier, started, line.only_commits);
             if let Some(reminder) = settle(host, options, &repository, &made).await? {
                 outcome = outcome.with_context(reminder);
             }

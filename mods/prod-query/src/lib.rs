@@ -60,26 +60,25 @@ fn hooks(options: &'static Options) {
          rows as CSV, within 20 s. E-mail addresses and phone numbers are masked.",
         options.names()
     );
-    tool(
-        "prod_query",
-        &description,
-        async |host, request: Request| {
-            // The journal gets configured names alone, never the model's text or the server's.
-            let database = options.databases.get_key_value(&request.database);
-            let database = database.map(|(name, _)| name);
-            let (counter, rule, reply) = match serve(host, options, &request).await {
-                Ok(table) => ("query-run", None, Ok(table)),
-                Err(Stop::Refused(refusal)) => {
-                    let reason = mask::all(&format!("Refused ({}): {refusal}", refusal.rule()));
-                    ("query-refused", Some(refusal.rule()), Err(reason))
-                }
-                Err(Stop::Declined) => ("query-declined", None, Err(question::DECLINED.into())),
-                Err(Stop::Failed(error)) => ("query-failed", None, Err(error)),
-            };
-            host.count_with(counter, &json!({ "database": database, "rule": rule }))?;
-            reply.map_err(Error::new)
-        },
-    );
+    tool("prod_query", &description, async |host, request| {
+        respond(host, options, &request).await
+    });
+}
+
+async fn respond(host: Host, options: &Options, request: &Request) -> Result<String> {
+    let (counter, rule, reply) = match serve(host, options, request).await {
+        Ok(table) => ("query-run", None, Ok(table)),
+        Err(Stop::Refused(refusal)) => {
+            let reason = mask::all(&format!("Refused ({}): {refusal}", refusal.rule()));
+            ("query-refused", Some(refusal.rule()), Err(reason))
+        }
+        Err(Stop::Declined) => ("query-declined", None, Err(question::DECLINED.into())),
+        Err(Stop::Failed(error)) => ("query-failed", None, Err(error)),
+    };
+    // The journal gets configured names alone, never the model's text or the server's.
+    let database = Some(&request.database).filter(|name| options.databases.contains_key(*name));
+    host.count_with(counter, &json!({ "database": database, "rule": rule }))?;
+    reply.map_err(Error::new)
 }
 
 async fn serve(host: Host, options: &Options, request: &Request) -> Result<String, Stop> {

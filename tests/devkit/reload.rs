@@ -5,8 +5,12 @@ use std::{
     io::{BufRead, BufReader, Write},
     process::{Child, Command, Stdio},
     sync::mpsc,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
+
+use modhost_devkit::Reloader;
+use modhost_engine::{Runtime, Services, Session};
+use modhost_policy::{Request, Setup};
 
 use super::workshop::Live;
 use crate::support::{Puppet, Scratch, test_mod};
@@ -272,4 +276,35 @@ fn five_hundred_reloads_leave_memory_and_open_files_flat() {
         after.0 < before.0 + (8 << 10) && after.1 <= before.1 + 2,
         "{before:?} became {after:?}"
     );
+}
+
+#[tokio::test]
+async fn a_manifest_that_is_saved_with_unbuilt_source_waits_for_the_build() {
+    let scratch = Scratch::new();
+    let mut request = Request::new(scratch.scope(), scratch.root.join("managed"));
+    request
+        .plugin_dirs
+        .push(scratch.project.join(Puppet::guard("m").save(&scratch, "m")));
+    let session = Session::new("test", "1", &scratch.project, scratch.scope());
+    let runtime = Runtime::load(
+        session,
+        Services::default(),
+        Setup::resolve(&request).unwrap().entries(),
+    )
+    .await;
+    let may_rewrite = async || {
+        Reloader::apply(&runtime, &Setup::resolve(&request).unwrap()).await;
+        runtime.mods()[0].spec().unwrap().grants.rewrite().is_ok()
+    };
+
+    Puppet::guard("m")
+        .grant("rewrite = true")
+        .save(&scratch, "m");
+    scratch.write("m/Cargo.toml", "");
+    let wasm = File::open(scratch.project.join("m/mod.wasm")).unwrap();
+    wasm.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    assert!(!may_rewrite().await);
+    wasm.set_modified(SystemTime::now() + Duration::from_secs(60))
+        .unwrap();
+    assert!(may_rewrite().await);
 }

@@ -179,3 +179,22 @@ async fn a_mods_tool_is_offered_and_its_command_needs_no_model() {
         "A B\n"
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_guard_that_is_added_during_a_run_judges_the_next_call() {
+    let scratch = with_puppets([]);
+    let folder = scratch
+        .project
+        .join(Puppet::guard("late").save(&scratch, "late"));
+    // The engine keeps a file for each guard that it has loaded.
+    let script = format!(
+        "#!/bin/sh\ncd '{}'\necho \"mods.late.path = '{}'\" > config.toml\n\
+         until [ $(ls cache/hooks | wc -l) = 2 ]; do sleep 0.05; done\n",
+        scratch.modhost_home.display(),
+        folder.display()
+    );
+    scratch.write(scratch.root.join("bin/save-config"), script);
+    let ship = json!({"Bash": {"command": "ship", "late": [{"deny": "No."}]}});
+    let played = scratch.play(BYPASS, [bash("save-config"), ship]).await;
+    assert_has(&played.model.results()[1], "Refused by late");
+}

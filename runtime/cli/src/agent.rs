@@ -66,10 +66,11 @@ impl AgentFlags {
                 .opening()
                 .session_id(&Places::new(&setup.scope, &cwd))?,
             cwd: &cwd,
-            screen,
+            screen: Arc::clone(&screen),
             dry_run: false,
         };
         let launched = launch.start(&setup).await;
+        launched.reload_on_save(request.clone(), setup, screen);
         let options = Options {
             request: &request,
             flags: self.into(),

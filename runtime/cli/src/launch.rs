@@ -4,13 +4,15 @@ use std::{
     io::IsTerminal,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use clap::Args;
-use modhost_devkit::{Crate, Output};
-use modhost_engine::{Runtime, Screen, Services, Session};
+use modhost_devkit::{Crate, Output, Reloader};
+use modhost_engine::{Notice, Runtime, Screen, Services, Session};
 use modhost_journal::{Journal, JournalLog};
 use modhost_policy::{Home, Project, Request, Role, Scope, Setup};
+use modhost_protocol::Objection;
 
 use crate::{Result, bundled, download, terminal};
 
@@ -138,6 +140,23 @@ impl Launch<'_> {
 }
 
 impl Launched {
+    /// Reloads the mods on each save for as long as the Tokio runtime lives. It begins after a
+    /// second, and then catches up: ending a watch takes the kernel longer than a short run lasts.
+    pub fn reload_on_save(&self, request: Request, setup: Setup, screen: Arc<dyn Screen>) {
+        let runtime = Arc::clone(&self.runtime);
+        let resolve = move || {
+            let request = request.clone();
+            async move { resolve_as_built(&request).await }
+        };
+        tokio::spawn(async move {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            match Reloader::start(runtime, Arc::clone(&screen), setup, resolve) {
+                Ok(_reloader) => std::future::pending().await,
+                Err(error) => screen.notice(Objection::HOST, Notice::Fault(terminal::plain(error))),
+            }
+        });
+    }
+
     /// Writes the rest of the journal. A failure there is told, and changes no outcome.
     pub fn close(self) {
         if let Err(error) = self.log.close() {

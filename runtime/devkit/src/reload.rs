@@ -12,7 +12,7 @@ use std::{
 };
 
 use modhost_engine::{Notice, Runtime, Screen};
-use modhost_policy::{Setup, Source};
+use modhost_policy::{Entry, Setup, Source};
 use modhost_protocol::{Objection, Plain};
 use tokio::task::JoinHandle;
 
@@ -54,6 +54,27 @@ impl Reloader {
                 }
             }
         })))
+    }
+
+    /// Puts a setup into effect. A mod whose manifest was saved along with source that is not
+    /// built yet stays as it is, since the old code may not work under the new manifest.
+    pub async fn apply(runtime: &Runtime, setup: &Setup) {
+        let running = runtime.mods();
+        let mut entries = setup.entries();
+        for entry in &mut entries {
+            let mut specs = running.iter().filter_map(|old| old.spec().ok());
+            if let Entry::Ready(new) = entry
+                && let Some(old) = specs
+                    .find(|old| old.manifest.name == new.manifest.name && old.origin == new.origin)
+                && (old.manifest.text() != new.manifest.text() && old.mode == new.mode)
+                && let (true, Source::Path(folder)) = (new.origin.may_build, &new.origin.source)
+                && Crate::find(folder, setup.scope.home()).is_some_and(|source| source.is_stale())
+            {
+                **new = old.clone();
+            }
+        }
+        runtime.session().protect(setup.scope.clone());
+        runtime.update(entries).await;
     }
 }
 
@@ -106,8 +127,7 @@ impl Reloading {
         {
             self.tell(format!("says: {notice}"));
         }
-        self.runtime.session().protect(setup.scope.clone());
-        self.runtime.update(setup.entries()).await;
+        Reloader::apply(&self.runtime, &setup).await;
         self.setup = setup;
     }
 

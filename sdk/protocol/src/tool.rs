@@ -36,6 +36,27 @@ impl ToolCall {
     /// The tools that change nothing.
     pub const READERS: [&str; 3] = ["Read", "Glob", "Grep"];
 
+    /// The tools whose input is mainly one text, and its key.
+    pub const MAIN_INPUTS: [(&str, &str); 9] = [
+        ("Bash", "command"),
+        ("PowerShell", "command"),
+        ("Read", "file_path"),
+        ("Edit", "file_path"),
+        ("Write", "file_path"),
+        ("NotebookEdit", "notebook_path"),
+        ("Glob", "pattern"),
+        ("Grep", "pattern"),
+        ("WebFetch", "url"),
+    ];
+
+    /// The name and main key of the tool that a person means. `bash` means `Bash`: taken for an
+    /// unknown tool, it would pass every guard.
+    pub fn main_input(typed: &str) -> Option<(&'static str, &'static str)> {
+        Self::MAIN_INPUTS
+            .into_iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(typed))
+    }
+
     /// A call, with its files worked out from the input.
     pub fn new(tool: impl Into<String>, input: Value, cwd: impl Into<String>) -> Self {
         let cwd = cwd.into();

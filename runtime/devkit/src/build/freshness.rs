@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{BuildError, Crate, Sdk, about};
 
 const VERSION: u32 = 1;
+const SDK: &str = env!("CARGO_PKG_VERSION");
 
 /// What the last build read. It is kept in the user's cache, where no mod's author can plant one.
 #[derive(Serialize, Deserialize)]
@@ -20,18 +21,22 @@ struct Receipt {
     version: u32,
     /// When the folder was made, since another one at the same path may be a stranger's.
     made: Option<SystemTime>,
+    /// The release of modhost, and so of the SDK, which is not among the inputs.
+    sdk: String,
     inputs: Vec<PathBuf>,
 }
 
 impl Crate {
-    /// Whether it has no `mod.wasm`, or one that is older than any of its inputs.
+    /// Whether it has no `mod.wasm`, or one that is older than any of its inputs or this SDK.
     pub fn is_stale(&self) -> bool {
         let Some(built) = self.built_at() else {
             return true;
         };
-        self.inputs()
-            .iter()
-            .any(|input| changed_since(input, built))
+        self.receipt().is_some_and(|receipt| receipt.sdk != SDK)
+            || self
+                .inputs()
+                .iter()
+                .any(|input| changed_since(input, built))
     }
 
     /// Whether this user has had modhost build it.
@@ -82,6 +87,7 @@ impl Crate {
                 serde_json::to_vec(&Receipt {
                     version: VERSION,
                     made: self.made_at(),
+                    sdk: SDK.to_owned(),
                     inputs,
                 })?,
             )

@@ -1,6 +1,6 @@
 //! The event that a step raises.
 
-use modhost_policy::{FileError, TomlFile};
+use modhost_policy::{FileError, Grants, TomlFile, did_you_mean};
 use modhost_protocol::{
     AgentSpawn, CommandRun, Event, Kind, PromptSubmit, SessionCompact, SessionEnd, SessionStart,
     ToolCall, TurnComplete, TurnStart,
@@ -23,7 +23,12 @@ pub enum Raised {
 }
 
 impl Raised {
-    pub fn read(table: &Table, cwd: &str, file: &TomlFile) -> Result<Option<Self>, FileError> {
+    pub fn read(
+        table: &Table,
+        cwd: &str,
+        grants: &Grants,
+        file: &TomlFile,
+    ) -> Result<Option<Self>, FileError> {
         let mut actions: Vec<_> = table.actions().collect();
         actions.sort_by_key(|(_, place)| place.start);
         if let [(first, _), (second, place), ..] = actions.as_slice() {
@@ -46,6 +51,8 @@ impl Raised {
             }
         }
         if let Some(tool) = &table.tool {
+            check_call(tool.get_ref(), &input, grants)
+                .map_err(|(problem, cure)| file.error(tool.span(), problem).with_cure(cure))?;
             return call(tool.get_ref(), input);
         }
         if let Some(name) = &table.event {
@@ -60,6 +67,17 @@ impl Raised {
         if let Some(input) = &table.input {
             let error = file.error(input.span(), "this `input` goes to nothing");
             return Err(error.with_cure("add `tool = \"…\"` or `event = \"…\"`"));
+        }
+        if let Some(line) = table
+            .command
+            .as_ref()
+            .filter(|line| !line.get_ref().starts_with('/'))
+        {
+            let error = file.error(
+                line.span(),
+                "`command` is a /command, and begins with a slash",
+            );
+            return Err(error.with_cure("for a shell command, write `bash = \"…\"`"));
         }
         let prompt = table.prompt.as_ref().map(|text| {
             Self::PromptSubmit(PromptSubmit {
@@ -112,6 +130,27 @@ impl Raised {
             self,
             Self::ToolCall(_) | Self::CommandRun(_) | Self::AgentSpawn(_)
         )
+    }
+}
+
+/// A mistyped call would reach no hook, and so pass as allowed. Gives a problem and its cure.
+fn check_call(tool: &str, input: &Json, grants: &Grants) -> Result<(), (String, String)> {
+    let known = ToolCall::main_input(tool);
+    let meant = known
+        .map(|(name, _)| name)
+        .or_else(|| did_you_mean(tool, grants.tool_names()));
+    if let Some(meant) = meant.filter(|meant| *meant != tool) {
+        return Err((
+            format!("no tool is named `{tool}`"),
+            format!("did you mean `{meant}`?"),
+        ));
+    }
+    match known.filter(|(_, key)| input.get(key).is_none()) {
+        Some((_, key)) => Err((
+            format!("each call to {tool} has `{key}`"),
+            format!("add `input.{key} = \"…\"`"),
+        )),
+        None => Ok(()),
     }
 }
 

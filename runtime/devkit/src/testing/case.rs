@@ -188,7 +188,8 @@ impl Reader<'_> {
     ) -> Result<Step, FileError> {
         let file = self.file;
         let cwd = nowhere::absolute(setting.cwd.as_deref().unwrap_or_default());
-        let raised = Raised::read(table, &cwd.to_string_lossy(), file)?;
+        let spec = setting.options.apply(self.package, file, place)?;
+        let raised = Raised::read(table, &cwd.to_string_lossy(), &spec.grants, file)?;
         if let Some(returns) = &table.returns
             && !raised.as_ref().is_some_and(Raised::returns)
         {
@@ -201,7 +202,6 @@ impl Reader<'_> {
             return Err(error.with_cure("put `reload` under a line that says [[case.step]]"));
         }
         let loads = is_first || reload.is_some() || !table.options.is_empty();
-        let load = loads.then(|| setting.options.apply(self.package, file, place));
         let expected = table
             .expect
             .iter()
@@ -213,7 +213,7 @@ impl Reader<'_> {
         Ok(Step {
             line: self.line(place),
             scripts: setting.scripts.clone(),
-            load: load.transpose()?,
+            load: loads.then_some(spec),
             raised,
             returns: table
                 .returns
@@ -257,8 +257,7 @@ mod tests {
     use super::*;
 
     fn read_text(text: &str) -> Result<Vec<Case>, FileError> {
-        let manifest =
-            "name = 'm'\nversion = '1'\nrole = 'guard'\n[options]\nsizes = 'map of integer'";
+        let manifest = "name = 'm'\nversion = '1'\nrole = 'guard'\ncapabilities.tools = ['prod_query']\n[options]\nsizes = 'map of integer'";
         let package = Package {
             manifest: Manifest::parse(manifest, Path::new("mod.toml")).unwrap(),
             wasm: Wasm::new(Vec::new()),
@@ -308,6 +307,22 @@ mod tests {
                 3,
                 "regular expression",
             ),
+            (
+                "[[case]]\ntool = 'bash'\ninput.command = 'ls'",
+                2,
+                "did you mean `Bash`?",
+            ),
+            (
+                "[[case]]\ntool = 'Bash'\ninput.comand = 'ls'",
+                2,
+                "add `input.command",
+            ),
+            (
+                "[[case]]\ntool = 'prod_qeury'",
+                2,
+                "did you mean `prod_query`?",
+            ),
+            ("[[case]]\ncommand = 'docker ps'", 2, "write `bash = "),
             ("[[case]]\nwait = 90", 2, "\"90s\""),
             ("[[case]]\nwait = '-1s'", 2, "no length of time"),
             ("[[case]]\nnow = 2025-01-01", 2, "12:00:00Z"),

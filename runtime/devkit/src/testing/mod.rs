@@ -85,6 +85,14 @@ fn case_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
         Err(error) => return Err(FileError::new(folder, format!("cannot list it: {error}"))),
     };
+    let holds_cases =
+        |folder: &&PathBuf| !folder.ends_with("fixtures") && case_files(folder).is_ok();
+    if let Some(nested) = files.iter().filter(|path| path.is_dir()).find(holds_cases) {
+        return Err(
+            FileError::new(nested, "the .toml files in this folder would not be run")
+                .with_cure("move cases up beside the others, and other files to tests/fixtures"),
+        );
+    }
     files.retain(|file| crate::is_named(file, "toml"));
     files.sort();
     if files.is_empty() {

@@ -75,6 +75,11 @@ impl Grants {
         named(&self.tools, "tool", name)
     }
 
+    /// The names of the tools that the mod may offer.
+    pub fn tool_names(&self) -> impl Iterator<Item = &str> {
+        self.tools.iter().map(String::as_str)
+    }
+
     /// May it offer the person this command, named without its `/`?
     pub fn command(&self, name: &str) -> Result<(), NotGranted> {
         named(&self.commands, "command", name)

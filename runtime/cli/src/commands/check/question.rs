@@ -4,19 +4,6 @@ use modhost_protocol::ToolCall;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-/// The tools whose input is mainly one text, and its key.
-const MAIN_INPUT: [(&str, &str); 9] = [
-    ("Bash", "command"),
-    ("PowerShell", "command"),
-    ("Read", "file_path"),
-    ("Edit", "file_path"),
-    ("Write", "file_path"),
-    ("NotebookEdit", "notebook_path"),
-    ("Glob", "pattern"),
-    ("Grep", "pattern"),
-    ("WebFetch", "url"),
-];
-
 /// One line of `--batch`. Other keys are ignored, so that labelled cases can be fed as they are.
 #[derive(Deserialize)]
 #[serde(expecting = "an object with `command` or `input`")]
@@ -27,16 +14,9 @@ struct Line {
     cwd: Option<String>,
 }
 
-/// `bash` means `Bash`: taken for an unknown tool, it would pass every guard.
-fn known(tool: &str) -> Option<(&'static str, &'static str)> {
-    MAIN_INPUT
-        .into_iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(tool))
-}
-
 pub fn from_text(tool: &str, text: &str, cwd: &str) -> Result<ToolCall, String> {
     let is_json = text.trim_start().starts_with('{');
-    match known(tool) {
+    match ToolCall::main_input(tool) {
         Some((tool, key)) if key == "command" || !is_json => {
             Ok(ToolCall::new(tool, json!({ key: text }), cwd))
         }
@@ -47,14 +27,14 @@ pub fn from_text(tool: &str, text: &str, cwd: &str) -> Result<ToolCall, String> 
         }
         _ => Err(format!(
             "`{tool}` takes its input as a JSON object; only {} take plain text",
-            MAIN_INPUT.map(|(name, _)| name).join(", ")
+            ToolCall::MAIN_INPUTS.map(|(name, _)| name).join(", ")
         )),
     }
 }
 
 fn from_input(tool: &str, input: Map<String, Value>, cwd: &str) -> Result<ToolCall, String> {
     let call = ToolCall::new(
-        known(tool).map_or(tool, |(name, _)| name),
+        ToolCall::main_input(tool).map_or(tool, |(name, _)| name),
         input.into(),
         cwd,
     );

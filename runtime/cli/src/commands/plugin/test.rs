@@ -82,6 +82,11 @@ impl Test {
     }
 
     async fn once(&self, source: Option<&Crate>, home: &Home) -> Result {
+        // A run that stops early must not leave the last one's report for CI to read.
+        if let Some(file) = self.junit.as_ref().filter(|file| file.is_file()) {
+            std::fs::remove_file(file)
+                .map_err(|error| format!("cannot replace {}: {error}", plain(file.display())))?;
+        }
         self.build(source).await?;
         let mut suite = Suite::read(&self.dir)?;
         if let Some(filter) = &self.filter {

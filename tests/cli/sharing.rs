@@ -1,5 +1,7 @@
 //! `plugin pack`, `add`, `list`, `remove`, `enable` and `disable`.
 
+use std::os::unix::fs::MetadataExt;
+
 use serde_json::json;
 
 use crate::support::{Puppet, Ran, Reply, Run, Scratch, Server, assert_has};
@@ -130,11 +132,28 @@ fn a_mod_is_listed_switched_and_removed_and_the_rest_of_the_config_stays() {
 }
 
 #[test]
+fn a_packed_file_follows_the_umask() {
+    let scratch = Scratch::new();
+    Puppet::guard("theirs").save(&scratch, "source");
+    let line = "umask 027 && exec \"$0\" plugin pack source";
+    scratch
+        .program("sh")
+        .args(["-c", line, env!("CARGO_BIN_EXE_modhost")])
+        .run()
+        .exits(0);
+    let packed = scratch.project.join("theirs.wasm").metadata().unwrap();
+    assert_eq!(packed.mode() & 0o777, 0o640);
+}
+
+#[test]
 fn what_is_no_mod_is_not_added() {
     let scratch = Scratch::new();
     scratch.write("page.wasm", "<html>");
     Puppet::guard("theirs").damaged().save(&scratch, "damaged");
+    Puppet::guard("theirs").save(&scratch, "empty");
+    scratch.write("empty/mod.wasm", b"\0asm\x0d\0\x01\0");
     for place in [
+        "empty",
         "nowhere",
         "page.wasm",
         "source/mod.wasm",
@@ -158,6 +177,7 @@ async fn a_project_pins_a_mod_by_url_and_hash_and_other_bytes_never_run() {
     let swapped = std::fs::read(scratch.project.join("theirs.wasm")).unwrap();
     let server = Server::start(move |request| match request.path.as_str() {
         "/pinned.wasm" => Reply::text(200, pinned.clone()),
+        "/gone.wasm" => Reply::text(404, ""),
         _ => Reply::text(200, swapped.clone()),
     })
     .await;
@@ -170,15 +190,26 @@ async fn a_project_pins_a_mod_by_url_and_hash_and_other_bytes_never_run() {
 
     name("swapped.wasm");
     assert_eq!(verdict(&scratch), "deny theirs/unavailable");
+    assert_has(
+        &scratch.modhost(&["trust"]).feed("n\n").exits(1).stdout,
+        "/swapped.wasm",
+    );
     assert!(
         server.requests().is_empty(),
         "an undecided project made a request"
     );
     assert_has(
-        &scratch.modhost(&["trust", "--yes"]).run().stderr,
+        &scratch.modhost(&["trust", "--yes"]).run().stdout,
         "not the mod that was pinned",
     );
     assert_eq!(verdict(&scratch), "deny theirs/unavailable");
+
+    name("gone.wasm");
+    for _ in 0..2 {
+        let shown = scratch.modhost(&["trust"]).feed("y\ny\n").stdout;
+        assert_has(&shown, "It cannot run yet: cannot fetch");
+        assert!(!shown.contains("which fetches it"), "{shown}");
+    }
 
     name("pinned.wasm");
     scratch.modhost(&["trust", "--yes"]).run().exits(0);

@@ -1,5 +1,8 @@
 //! Promise 8: a project can ask, never grant.
 
+use modhost_engine::{Cleared, Runtime, Services, Session};
+use modhost_policy::{Request, Setup};
+use modhost_protocol::{ToolCall, ToolResult};
 use serde_json::json;
 
 use crate::support::{Puppet, Run, Scratch, assert_has};
@@ -110,6 +113,68 @@ fn a_trusted_project_cannot_weaken_the_users_guard() {
         assert_eq!(
             scratch.verdict(&[], json!({"command": "git push -f origin trunk"})),
             "deny vps-guard/force-push"
+        );
+    }
+}
+
+#[test]
+fn enabling_a_projects_mod_again_leaves_nothing_in_the_users_config() {
+    let scratch = project();
+    scratch.modhost(&["trust", "--yes"]).run().exits(0);
+    for (switch, expected) in [("disable", "allow"), ("enable", ITS_OWN)] {
+        scratch.modhost(&["plugin", switch, "team"]).run().exits(0);
+        assert_eq!(verdict(&scratch, &[]), expected);
+    }
+    assert_eq!(scratch.read(scratch.modhost_home.join("config.toml")), "");
+}
+
+#[test]
+fn a_projects_source_is_built_only_while_a_person_allows_it() {
+    let scratch = Scratch::new();
+    scratch.modhost(&["plugin", "new", "team"]).run().exits(0);
+    scratch.write(CONFIG, "[mods.team]\npath = 'team'\n");
+    scratch.fake("cargo");
+    let builds_after = |arguments: &[&str], answers: &str| {
+        let before = scratch.calls();
+        scratch.modhost(arguments).feed(answers);
+        scratch.write("team/build.rs", format!("// {arguments:?} {answers:?}"));
+        scratch.modhost(&["check", "ls"]).run();
+        scratch.calls() != before
+    };
+    assert!(!builds_after(&["--trust", "check", "ls"], ""));
+    assert!(!builds_after(&["trust"], "n\n"));
+    assert!(!builds_after(&["trust"], "y\nn\n"));
+    scratch.modhost(&["trust", "--decline"]).run().exits(0);
+    assert!(!builds_after(&["trust", "--yes"], ""));
+    assert!(builds_after(&["trust", "--yes", "--build", "team"], ""));
+    assert_has(&scratch.modhost(&["trust"]).run().stdout, "--no-build team");
+    assert!(!builds_after(&["trust", "--yes", "--no-build", "team"], ""));
+}
+
+#[tokio::test]
+async fn a_required_guard_refuses_whatever_the_user_says_and_when_it_is_missing() {
+    let scratch = Scratch::new();
+    Puppet::guard("team").save(&scratch, "../managed/team");
+    scratch.configure("[mods.team]\nmode = 'off'");
+    for (table, expected) in [
+        ("path = 'team'", None),
+        ("path = 'team'\nrequired = true", Some("scripted")),
+        ("path = 'gone'\nrequired = true", Some("unavailable")),
+        ("required = true", Some("unavailable")),
+    ] {
+        scratch.write("../managed/config.toml", format!("[mods.team]\n{table}"));
+        let request = Request::new(scratch.scope(), scratch.root.join("managed"));
+        let setup = Setup::resolve(&request).unwrap();
+        let session = Session::new("test", "session", &scratch.project, setup.scope.clone());
+        let runtime = Runtime::load(session, Services::default(), setup.entries()).await;
+        let input = json!({"command": "ls", "team": [{"deny": "No."}]});
+        let call = ToolCall::new("Bash", input, scratch.project.to_str().unwrap());
+        let tool = |_: Cleared<ToolCall>| async { ToolResult::ok("") };
+        let refusal = runtime.dispatch(call, &tool).await.result.err();
+        assert_eq!(
+            refusal.as_ref().map(|it| it.objection.rule.as_str()),
+            expected,
+            "{table}"
         );
     }
 }

@@ -161,6 +161,18 @@ async fn an_observer_in_shadow_mode_runs_nothing() {
 }
 
 #[tokio::test]
+async fn a_guard_in_shadow_mode_runs_only_what_is_known_to_be_narrow() {
+    let guard = Puppet::guard("m").grant("process = [['touch', '{}'], ['echo', '{}']]");
+    let stage = Stage::new([guard.shadow()]).await;
+    assert_eq!(stage.reach(run(&["echo", "a"])).await, "ok: a");
+    assert_has(
+        &stage.reach(run(&["touch", "a"])).await,
+        "would have run touch a",
+    );
+    assert!(!stage.scratch.project.join("a").exists());
+}
+
+#[tokio::test]
 async fn requests_under_way_cannot_hold_more_than_the_mods_own_memory() {
     let puppet = Puppet::observer("m").grant("process = [['true']]");
     let stage = Stage::new([puppet.limit("memory_mib = 8")]).await;

@@ -15,7 +15,7 @@ pub use build::{Build, BuildError, Crate, Output, Profile};
 pub use reload::Reloader;
 pub use scaffold::Template;
 pub use testing::{Report, Suite};
-pub use validate::{Summary, Validation};
+pub use validate::{Summary, Validation, load_shut};
 pub use watch::{Interest, WatchError, Watcher};
 
 /// Whether a file has this extension, and is not one of the hidden ones that editors keep beside it.

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use crate::config::{self, Table};
 use crate::store::Store;
 use crate::{
-    Ability, ConfigFile, Digest, FileError, Home, Layer, Manifest, Package, Powers, Request,
-    Source, Wasm, disk,
+    Ability, ConfigFile, Digest, FileError, Home, Layer, ModSpec, Package, Powers, Request, Source,
+    Wasm, disk,
 };
 
 /// A mod that a person may add to their config. Nothing is kept until [`Offer::accept`], and what
 /// is kept then is the bytes that were described, whatever has become of their file.
 #[derive(Debug)]
 pub struct Offer {
-    /// Its manifest.
-    pub manifest: Manifest,
+    /// The mod as it would run.
+    pub spec: ModSpec,
     /// What it could do, with the options that the user's config has for it.
     pub powers: Powers,
     /// The mod of the same name that it would take the place of.
@@ -75,8 +75,16 @@ impl Offer {
         let tables = config::read(&home.config_file(), Layer::User, &request.scope)?;
         let table = tables.into_iter().find(|table| table.name == *name);
         let table = table.unwrap_or_else(|| Table::bare(name, Layer::User));
-        let (_, grants) = package.manifest.configure(table.options.as_ref())?;
-        let powers = Powers::new(&package.manifest, grants);
+        let required = package.manifest.required_options();
+        if table.options.is_none() && !required.is_empty() {
+            let problem = format!("`{name}` has options that you must set");
+            return Err(FileError::new(&home.config_file(), problem)
+                .with_cure("put this table there, fill it in, and add the mod again:")
+                .with_lines([format!("[mods.{name}]")].into_iter().chain(required)));
+        }
+        let bundled = request.bundled(name).map(|_| Source::Bundled);
+        let spec = ModSpec::configured(package, table.options.as_ref())?;
+        let powers = spec.powers();
         let update = |pin: Digest| {
             // A damaged record is no earlier consent, and accepting mends it.
             let earlier = consented(home, pin).ok()??;
@@ -85,7 +93,6 @@ impl Offer {
                 more: powers.beyond(&earlier),
             })
         };
-        let bundled = request.bundled(name).map(|_| Source::Bundled);
         Ok(Self {
             update: table
                 .code
@@ -93,7 +100,7 @@ impl Offer {
                 .and_then(|code| code.pin)
                 .and_then(update),
             replaces: table.code.map(|code| code.source).or(bundled),
-            manifest: package.manifest,
+            spec,
             home: home.clone(),
             powers,
             packed,
@@ -113,7 +120,7 @@ impl Offer {
         store.keep_record(&record_file(&self.home, self.sha256()), &self.powers)?;
         let config = ConfigFile::at(self.home.config_file());
         let (key, place) = &self.place;
-        config.pin(&self.manifest.name, (key, place), self.sha256())?;
+        config.pin(&self.spec.manifest.name, (key, place), self.sha256())?;
         Ok(())
     }
 }

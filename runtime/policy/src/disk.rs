@@ -13,13 +13,26 @@ const MOST_LINKS: usize = 40;
 /// An existing file keeps its mode, and a new one is private to the user. If `path` is a symlink,
 /// its target is replaced and the link stays. Missing folders are made.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(path, bytes, 0o600)
+}
+
+/// As [`write_atomically`], for a file that is not private: a new one follows the umask.
+pub fn write_shared(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(path, bytes, 0o666)
+}
+
+fn replace(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()> {
     let path = resolve(&std::path::absolute(path)?)?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let old = fs::metadata(&path).ok().map(|old| old.permissions());
+    let mode = old.clone().unwrap_or(Permissions::from_mode(new_mode));
+    let mut file = tempfile::Builder::new()
+        .permissions(mode)
+        .tempfile_in(folder)?;
     file.write_all(bytes)?;
-    if let Ok(old) = fs::metadata(&path) {
-        file.as_file().set_permissions(old.permissions())?;
+    if let Some(old) = old {
+        file.as_file().set_permissions(old)?;
     }
     file.as_file().sync_all()?;
     file.persist(&path)?;

@@ -33,6 +33,7 @@ pub use config::{Api, ConfigFile, ModelConfig, Provider, as_download_url};
 pub use consent::{Offer, Update};
 pub use disk::{
     make_private, read as read_file, real as real_path, tidy as tidy_path, write_atomically,
+    write_shared,
 };
 pub use grants::{
     Ability, AbilityKind, GrantedPath, GrantedProgram, GrantedUrl, GrantedVariable, Grants,

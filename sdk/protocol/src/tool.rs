@@ -88,6 +88,11 @@ impl ToolCall {
         self.dialect().and(self.input["command"].as_str())
     }
 
+    /// The paths in the input as they were typed, with any `~` and `..`.
+    pub fn typed_paths(&self) -> impl Iterator<Item = &str> {
+        paths_in(&self.input)
+    }
+
     /// Replaces the command line of a shell call.
     pub fn set_command(&mut self, command: impl Into<String>) {
         if let Some(slot) = self.input.get_mut("command") {
@@ -128,10 +133,12 @@ fn files_named(input: &Value, cwd: &str) -> Vec<String> {
         }
         absolute.to_string_lossy().into_owned()
     };
-    let keys = ["file_path", "notebook_path", "path"].iter();
+    paths_in(input).map(absolute).collect()
+}
+
+fn paths_in(input: &Value) -> impl Iterator<Item = &str> {
+    let keys = ["file_path", "notebook_path", "path"].into_iter();
     keys.filter_map(|key| input[key].as_str())
-        .map(absolute)
-        .collect()
 }
 
 impl Event for ToolCall {

@@ -3,26 +3,29 @@
 use std::{io, process::ExitCode};
 
 use clap::{Args, builder::styling::Style};
-use modhost_policy::{AskedMod, Mode, Review, Setup, Standing};
+use modhost_policy::{AskedMod, Mode, Request, Review, Setup, Source, Standing};
 
 use super::plugin::describe_source;
 use crate::{
     Result, download,
     launch::{self, ModFlags},
-    terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, confirm, list_abilities, plain, say},
+    terminal::{BOLD, DIM, GREEN, RED, YELLOW, confirm, list_abilities, plain, say},
 };
 
 #[derive(Args)]
 pub struct Trust {
     /// Go on without this project's config, and drop any trust in it
-    #[arg(long, conflicts_with_all = ["yes", "build"])]
+    #[arg(long, conflicts_with_all = ["yes", "build", "no_build"])]
     decline: bool,
-    /// Trust it without being asked
+    /// Fetch the mods that it pins, and trust it, without being asked
     #[arg(long, short)]
     yes: bool,
     /// Let modhost build this mod of the project's from source, now and on each save (repeatable)
     #[arg(long, value_name = "MOD")]
     build: Vec<String>,
+    /// Stop building this mod of the project's (repeatable)
+    #[arg(long, value_name = "MOD")]
+    no_build: Vec<String>,
 }
 
 impl Trust {
@@ -37,11 +40,14 @@ impl Trust {
 
         let mut review = Review::read(&request)?;
         if !review.downloads.is_empty() {
-            let (downloads, home) = (review.downloads, request.scope.home().clone());
-            let failures =
-                launch::block_on(async move { Ok(download::keep_all(&downloads, &home).await) })?;
-            failures.iter().for_each(terminal::warn);
-            review = Review::read(&request)?;
+            say!("{BOLD}{project}{BOLD:#} names mods that must be fetched to be shown:")?;
+            for download in &review.downloads {
+                say!("  {}  {}", download.name, plain(&download.url))?;
+            }
+            if !self.yes && !confirm("Fetch them? Nothing of theirs runs yet.")? {
+                return unchanged();
+            }
+            review = fetched(review, &request)?;
         }
         let sources: Vec<_> = review
             .mods
@@ -51,16 +57,20 @@ impl Trust {
         if let Some(unknown) = self
             .build
             .iter()
+            .chain(&self.no_build)
             .find(|name| sources.iter().all(|asked| asked.name != **name))
         {
             return Err(format!("this project has no mod in source form named `{unknown}`").into());
         }
+        let has_news = self.build.len() + self.no_build.len() + review.downloads.len() > 0;
         match Setup::resolve(&request).map(|setup| setup.standing) {
             Ok(Standing::NoConfig) if review.is_settled() => {
                 return done(&format!("{project} asks for nothing."));
             }
-            Ok(Standing::Trusted) if review.is_settled() && self.build.is_empty() => {
-                return done(&format!("{project} is trusted, and nothing has changed."));
+            Ok(Standing::Trusted) if review.is_settled() && !has_news => {
+                say!("{project} is trusted, and nothing has changed.")?;
+                review.mods.iter().try_for_each(show_leave_to_build)?;
+                return Ok(ExitCode::SUCCESS);
             }
             _ => {}
         }
@@ -68,10 +78,7 @@ impl Trust {
         say!("{BOLD}{project}{BOLD:#} asks for this:\n")?;
         show(&review)?;
         if !self.yes && !confirm("Trust it?")? {
-            say!(
-                "Nothing has changed. `modhost trust --decline` goes on without this project's config."
-            )?;
-            return Ok(ExitCode::FAILURE);
+            return unchanged();
         }
         let mut rebuild = Vec::new();
         for asked in sources {
@@ -84,6 +91,9 @@ impl Trust {
     }
 
     fn may_build(&self, asked: &AskedMod) -> Result<bool> {
+        if self.no_build.contains(&asked.name) {
+            return Ok(false);
+        }
         if asked.origin.may_build || self.build.contains(&asked.name) {
             return Ok(true);
         }
@@ -93,6 +103,31 @@ impl Trust {
         );
         Ok(!self.yes && confirm(&question)?)
     }
+}
+
+/// The review once its downloads are here. A mod that could not be fetched has that as its problem.
+fn fetched(review: Review, request: &Request) -> Result<Review> {
+    let mut failures = Vec::new();
+    for wanted in review.downloads {
+        let (source, home) = (
+            Source::Url(wanted.url.clone()),
+            request.scope.home().clone(),
+        );
+        let keep = async move { Ok(download::keep_all(&[wanted], &home).await) };
+        failures.extend(launch::block_on(keep)?.pop().map(|error| (source, error)));
+    }
+    let mut review = Review::read(request)?;
+    for asked in &mut review.mods {
+        if let Some((_, error)) = failures.iter().find(|(url, _)| *url == asked.origin.source) {
+            asked.problem = Some(error.clone());
+        }
+    }
+    Ok(review)
+}
+
+fn unchanged() -> Result {
+    say!("Nothing has changed. `modhost trust --decline` goes on without this project's config.")?;
+    Ok(ExitCode::FAILURE)
 }
 
 fn done(message: &str) -> Result {
@@ -123,6 +158,7 @@ fn show(review: &Review) -> io::Result<()> {
     }
     for asked in &review.mods {
         show_mod(asked)?;
+        show_leave_to_build(asked)?;
     }
     for name in &review.removed {
         say!("\n{BOLD}{name}{BOLD:#} is no longer named.")?;
@@ -132,6 +168,18 @@ fn show(review: &Review) -> io::Result<()> {
         .iter()
         .try_for_each(|notice| say!("\n{}", plain(notice)))?;
     say!("")
+}
+
+fn show_leave_to_build(asked: &AskedMod) -> io::Result<()> {
+    if !asked.has_source || !asked.origin.may_build {
+        return Ok(());
+    }
+    say!(
+        "{YELLOW}modhost builds {} whenever it changes{YELLOW:#}, which runs its code outside the sandbox. \
+         `modhost trust --no-build {}` stops that.",
+        describe_source(&asked.origin.source),
+        asked.name
+    )
 }
 
 fn show_mod(asked: &AskedMod) -> io::Result<()> {

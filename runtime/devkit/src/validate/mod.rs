@@ -115,23 +115,13 @@ impl Validation {
             self.errors.extend(undeclared.into_iter().map(Plain::from));
             self.warnings.extend(unused.into_iter().map(Plain::from));
         }
-        let services = Services {
-            world: Arc::new(ShutWorld),
-            ..Services::default()
-        };
-        let runtime = Runtime::load(
-            nowhere::session(home),
-            services,
-            [Entry::from(spec.clone())],
-        )
-        .await;
-        for loaded in runtime.mods().iter() {
-            match loaded.spec() {
-                Ok(_) => self.describe(&spec, loaded, &runtime),
-                Err(unavailable) => self
-                    .errors
-                    .push(format!("it does not load: {}", unavailable.reason).into()),
+        match load_shut(spec.clone(), home).await {
+            Ok(runtime) => {
+                for loaded in runtime.mods().iter() {
+                    self.describe(&spec, loaded, &runtime);
+                }
             }
+            Err(error) => self.errors.push(error),
         }
     }
 
@@ -190,4 +180,19 @@ impl Validation {
     fn warn(&mut self, text: String) {
         self.warnings.push(text.into());
     }
+}
+
+/// Loads a built mod by itself, with the outside world shut, or says why it does not load.
+pub async fn load_shut(spec: ModSpec, home: &Home) -> Result<Runtime, Plain> {
+    let services = Services {
+        world: Arc::new(ShutWorld),
+        ..Services::default()
+    };
+    let runtime = Runtime::load(nowhere::session(home), services, [Entry::from(spec)]).await;
+    for loaded in runtime.mods().iter() {
+        if let Err(unavailable) = loaded.spec() {
+            return Err(format!("it does not load: {}", unavailable.reason).into());
+        }
+    }
+    Ok(runtime)
 }

@@ -22,8 +22,8 @@ impl<T> process::HostWithStore<T> for Imports {
                 .grants
                 .program(argv, folder.as_deref(), &gate.session.protected())?;
         gate.fits("the program's input", stdin.len())?;
-        // A guard runs programs to reach its verdict; an observer may run them to change things.
-        if gate.spec.manifest.role == Role::Observer {
+        // A guard looks things up to reach its verdict. Any other program may change things.
+        if gate.spec.manifest.role == Role::Observer || !program.is_narrow() {
             gate.deny_in_shadow(|| format!("run {}", program.asked().join(" ")))?;
         }
         let running = gate

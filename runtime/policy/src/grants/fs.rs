@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::glob::Placed;
-use super::{Glob, Grants, NotGranted};
+use super::glob::{Placed, covering};
+use super::{Grants, NotGranted};
 use crate::scope::Access;
 use crate::{Scope, disk};
 
@@ -69,14 +69,11 @@ impl Grants {
         if let Some(why) = scope.forbids(access, &asked, &real) {
             return Err(NotGranted::ever(tried, why));
         }
-        let covers = |glob: &Placed| match purpose {
-            Use::List => glob.looks_in(&real),
-            Use::Read | Use::Write => glob.matches(&real),
+        let covers = match purpose {
+            Use::List => Placed::looks_in,
+            Use::Read | Use::Write => Placed::matches,
         };
-        let Some(glob) = globs.iter().map(|glob| glob.place(scope)).find(covers) else {
-            let line = format!("{key} = [{}]", Glob::suggest(&real, scope));
-            return Err(NotGranted::unless(tried, line));
-        };
+        let glob = covering((key, globs), &real, covers, tried, scope)?;
         let mut folders = glob.literal.ancestors();
         let base = folders.find(|folder| folder.is_dir());
         let base = base.unwrap_or(Path::new("/"));

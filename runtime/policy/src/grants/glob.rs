@@ -1,12 +1,13 @@
 //! Path globs: a literal folder, and a pattern for what lies beneath it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
 
-use super::{Flaw, Piece, manifest_string};
+use super::{Flaw, NotGranted, Piece, manifest_string};
 use crate::{Scope, disk};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
@@ -43,19 +44,43 @@ impl Glob {
     }
 
     /// A manifest's string for exactly this resolved path.
-    pub(super) fn suggest(path: &Path, scope: &Scope) -> String {
+    fn suggest(path: &Path, scope: &Scope) -> String {
         let in_user = || path.strip_prefix(disk::real(scope.user_folder()?)).ok();
-        let short = match path.strip_prefix(scope.project().root()) {
-            Ok(rest) if rest.as_os_str().is_empty() => PathBuf::from("."),
-            Ok(rest) if rest.starts_with("~") => Path::new(".").join(rest),
-            Ok(rest) => rest.to_owned(),
-            Err(_) => in_user().map_or(path.to_owned(), |rest| Path::new("~").join(rest)),
+        let root = scope.project().root();
+        let in_project = path.strip_prefix(root).ok();
+        let short = match in_project.filter(|_| !scope.is_too_wide(root)) {
+            Some(rest) if rest.as_os_str().is_empty() => PathBuf::from("."),
+            Some(rest) if rest.starts_with("~") => Path::new(".").join(rest),
+            Some(rest) => rest.to_owned(),
+            None => in_user().map_or(path.to_owned(), |rest| Path::new("~").join(rest)),
         };
         manifest_string(&escape(&short.to_string_lossy()))
     }
 
+    /// Whether it starts at the project's root.
+    fn is_relative(&self) -> bool {
+        let literal = PathBuf::from(self.split().0);
+        !literal.has_root() && !literal.starts_with("~")
+    }
+
+    /// Whether all that it matches is in the project.
+    pub(super) fn is_in_project(&self) -> bool {
+        self.is_relative() && !self.split().0.split('/').any(|part| part == "..")
+    }
+
+    /// Whether it names a dot file or folder, or can match one at the project's top.
+    pub(super) fn reaches_dot_files(&self) -> bool {
+        let (literal, pattern) = self.split();
+        let is_name = |part: &&str| !matches!(*part, "" | ".");
+        let mut names = literal.split('/').chain(pattern.split('/')).filter(is_name);
+        let is_at_top = !literal.split('/').any(|part| is_name(&part));
+        let mut starts = pattern.split(['{', ',', '}']);
+        names.any(|name| name.starts_with('.'))
+            || is_at_top && starts.any(|start| start.starts_with(['.', '*', '?', '[', '\\']))
+    }
+
     /// The unescaped text before the first component with a wildcard, and the pattern from there.
-    pub(super) fn split(&self) -> (String, &str) {
+    fn split(&self) -> (String, &str) {
         let mut literal = String::new();
         let (mut literal_end, mut pattern_start) = (0, 0);
         let mut characters = self.0.char_indices();
@@ -78,7 +103,7 @@ impl Glob {
 
     /// Symlinks in the literal part are followed only outside the project. Inside it, whoever
     /// wrote the project could make `docs` lead anywhere.
-    pub(super) fn place(&self, scope: &Scope) -> Placed<'_> {
+    fn place(&self, scope: &Scope) -> Placed<'_> {
         let (literal, pattern) = self.split();
         let root = scope.project().root();
         let named = disk::tidy(&scope.absolute(&literal, root));
@@ -93,6 +118,34 @@ impl Glob {
         };
         Placed { literal, pattern }
     }
+}
+
+/// The first of the globs under a manifest's `key` that `covers` a resolved path.
+pub(super) fn covering<'a>(
+    (key, globs): (&str, &'a BTreeSet<Glob>),
+    path: &Path,
+    covers: impl Fn(&Placed<'a>, &Path) -> bool,
+    tried: impl fmt::Display,
+    scope: &Scope,
+) -> Result<Placed<'a>, NotGranted> {
+    let root = scope.project().root();
+    let mut refusal = None;
+    for glob in globs {
+        let placed = glob.place(scope);
+        if !covers(&placed, path) {
+            continue;
+        }
+        if !glob.is_relative() || !scope.is_too_wide(root) {
+            return Ok(placed);
+        }
+        let why = format_args!(
+            "`{glob}` is for a project, and {} is your home folder or above it; start in a project's folder",
+            root.display()
+        );
+        refusal = Some(NotGranted::here(&tried, why));
+    }
+    let line = || format!("{key} = [{}]", Glob::suggest(path, scope));
+    Err(refusal.unwrap_or_else(|| NotGranted::unless(tried, line())))
 }
 
 impl Placed<'_> {

@@ -2,9 +2,9 @@
 
 mod env;
 mod fs;
-mod full_access;
 mod glob;
 mod http;
+mod latitude;
 mod powers;
 mod process;
 mod template;
@@ -193,6 +193,7 @@ pub struct NotGranted {
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Remedy {
     Line(String),
+    Elsewhere(String),
     None(String),
 }
 
@@ -201,12 +202,17 @@ impl NotGranted {
     pub fn manifest_line(&self) -> Option<&str> {
         match &self.remedy {
             Remedy::Line(line) => Some(line),
-            Remedy::None(_) => None,
+            Remedy::Elsewhere(_) | Remedy::None(_) => None,
         }
     }
 
     fn unless(tried: impl fmt::Display, line: impl fmt::Display) -> Self {
         let (tried, remedy) = (visible(tried), Remedy::Line(line.to_string()));
+        Self { tried, remedy }
+    }
+
+    fn here(tried: impl fmt::Display, why: impl fmt::Display) -> Self {
+        let (tried, remedy) = (visible(tried), Remedy::Elsewhere(visible(why)));
         Self { tried, remedy }
     }
 
@@ -221,6 +227,7 @@ impl fmt::Display for NotGranted {
         write!(f, "{} is not granted", self.tried)?;
         match &self.remedy {
             Remedy::Line(line) => write!(f, "; add to [capabilities] in mod.toml: {line}"),
+            Remedy::Elsewhere(why) => write!(f, " here: {why}"),
             Remedy::None(why) => write!(f, ", and nothing can grant it: {why}"),
         }
     }

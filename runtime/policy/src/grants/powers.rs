@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::full_access::is_open_ended;
+use super::latitude::Latitude;
 use super::{Glob, Grants, UiKind};
 use crate::typed::visible;
 use crate::{Limits, Manifest, Role};
@@ -114,10 +113,15 @@ impl Powers {
             add(Reaches, format!("fetch from and send to {site}"), false);
         }
         for template in &grants.process {
+            let latitude = Latitude::of(&template.0);
+            let how = match latitude {
+                Latitude::Unknown => " outside the sandbox, with your rights",
+                Latitude::Narrow | Latitude::Full => "",
+            };
             add(
                 Reaches,
-                format!("run `{template}`"),
-                is_open_ended(&template.0),
+                format!("run `{template}`{how}"),
+                latitude == Latitude::Full,
             );
         }
         for glob in &grants.folders {
@@ -185,28 +189,16 @@ impl Powers {
     }
 }
 
-fn is_in_project(literal: &str) -> bool {
-    let path = Path::new(literal);
-    !path.has_root() && !path.starts_with("~") && !path.iter().any(|part| part == "..")
-}
-
 fn place(glob: &Glob) -> String {
-    match is_in_project(&glob.split().0) {
+    match glob.is_in_project() {
         true => format!("`{glob}` in the project"),
         false => format!("`{glob}`, outside the project"),
     }
 }
 
-/// Whether writing there could plant something that the person's shell or system will run.
+/// Whether writing there could plant something that a shell, an agent or the system will run.
 fn reaches_startup_files(glob: &Glob) -> bool {
-    let (literal, _) = glob.split();
-    let path = Path::new(&literal);
-    let is_special = |part: &std::ffi::OsStr| {
-        part.as_encoded_bytes().starts_with(b".")
-            || ["bin", "etc", "usr"].iter().any(|n| part == *n)
-    };
-    let is_top = path.iter().count() == 1 || path.starts_with("/home") && path.iter().count() <= 3;
-    !is_in_project(&literal) && (is_top || path.iter().any(is_special))
+    !glob.is_in_project() || glob.reaches_dot_files()
 }
 
 fn raised(limits: &Limits, from: &Limits) -> Vec<Ability> {

@@ -5,8 +5,10 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::{Glob, Grants, NotGranted, Template, fs, template};
-use crate::{Project, Scope, disk};
+use super::glob::{Placed, covering};
+use super::latitude::Latitude;
+use super::{Grants, NotGranted, Template, fs, template};
+use crate::{Scope, disk};
 
 /// A guard runs git before anyone has allowed anything, in a folder that the model may have filled.
 const GIT_SETTINGS: [&str; 4] = [
@@ -49,7 +51,8 @@ pub struct GrantedProgram {
     argv: Vec<String>,
     folder: PathBuf,
     variables: Vec<String>,
-    project: Project,
+    is_narrow: bool,
+    scope: Scope,
 }
 
 impl Grants {
@@ -69,21 +72,29 @@ impl Grants {
         if argv.iter().any(|word| word.contains('\0')) {
             return Err(NotGranted::ever(tried(), "an argument cannot hold a NUL"));
         }
-        if !self.process.iter().any(|template| template.matches(&argv)) {
+        let matching = self
+            .process
+            .iter()
+            .filter(|template| template.matches(&argv));
+        let Some(latitude) = matching.map(|template| Latitude::of(&template.0)).min() else {
             let line = format!("process = [{}]", Template::suggest(&argv));
             return Err(NotGranted::unless(tried(), line));
-        }
-        let project = scope.project().clone();
+        };
+        let project = scope.project();
         let folder = match folder {
             None => project.root().to_owned(),
             Some(folder) => {
                 let tried = || format!("{} in `{folder:.500}`", tried());
                 let (_, real) =
                     fs::locate(folder, scope).map_err(|why| NotGranted::ever(tried(), why))?;
-                let covers = |glob: &Glob| glob.place(scope).matches(&real);
-                if !project.contains(&real) && !self.folders.iter().any(covers) {
-                    let line = format!("folders = [{}]", Glob::suggest(&real, scope));
-                    return Err(NotGranted::unless(tried(), line));
+                if !project.contains(&real) {
+                    covering(
+                        ("folders", &self.folders),
+                        &real,
+                        Placed::matches,
+                        tried(),
+                        scope,
+                    )?;
                 }
                 real
             }
@@ -92,7 +103,8 @@ impl Grants {
             argv,
             folder,
             variables: self.env.iter().cloned().collect(),
-            project,
+            is_narrow: latitude == Latitude::Narrow,
+            scope: scope.clone(),
         })
     }
 }
@@ -101,6 +113,11 @@ impl GrantedProgram {
     /// The command line as the mod gave it.
     pub fn asked(&self) -> &[String] {
         &self.argv
+    }
+
+    /// Whether its template is one of those known only to look things up.
+    pub fn is_narrow(&self) -> bool {
+        self.is_narrow
     }
 
     /// The program as the mod named it.
@@ -157,11 +174,12 @@ impl GrantedProgram {
     }
 
     fn outside_project(&self) -> impl Fn(&Path) -> bool + use<> {
-        let mut tops = self.project.worktrees();
-        tops.push(self.project.root().to_owned());
-        tops.extend(self.project.repository().map(|(top, _)| top.to_owned()));
-        // Started in `/`, as in a bare container, there would be no program left to run.
-        tops.retain(|top| top.parent().is_some());
+        let project = self.scope.project();
+        let mut tops = project.worktrees();
+        tops.push(project.root().to_owned());
+        tops.extend(project.repository().map(|(top, _)| top.to_owned()));
+        // Started in `/` or the home folder, the person's own programs would count as a project's.
+        tops.retain(|top| !self.scope.is_too_wide(top));
         move |path| {
             let real = disk::real(path);
             let holds = |top: &PathBuf| path.starts_with(top) || real.starts_with(top);

@@ -147,6 +147,11 @@ impl Manifest {
         let grants = declared.capabilities.resolve(&options, table)?;
         Ok((options, grants))
     }
+
+    /// A config's line for each option that has no default.
+    pub(crate) fn required_options(&self) -> Vec<String> {
+        self.declared.options.required("")
+    }
 }
 
 pub(crate) fn check_api(node: &Node) -> Result<(), FileError> {

@@ -128,6 +128,27 @@ impl Schema {
         })
     }
 
+    /// A config's line for each value that must be set, with the value left to fill in.
+    pub fn required(&self, prefix: &str) -> Vec<String> {
+        let Self::Table(fields) = self else {
+            return Vec::new();
+        };
+        let lines = |field: &Field| {
+            let key = format!("{prefix}{}", field.name);
+            let value = match field.schema {
+                Self::Table(_) | Self::List(_) | Self::Map(_) => {
+                    return field.schema.required(&format!("{key}."));
+                }
+                Self::String | Self::Choice(_) => "\"…\"",
+                Self::Boolean | Self::Integer(_) | Self::Number(_) => "…",
+            };
+            let about = field.description.as_ref().map(|text| format!("  # {text}"));
+            vec![format!("{key} = {value}{}", about.unwrap_or_default())]
+        };
+        let is_required = |field: &&Field| !field.optional && field.default.is_none();
+        fields.iter().filter(is_required).flat_map(lines).collect()
+    }
+
     /// Checks that a placeholder's path leads to single values; the error is a problem and its cure.
     pub fn check_path(&self, path: &[String]) -> Result<(), (String, String)> {
         let fail = |problem: &str, cure: &str| Err((problem.to_owned(), cure.to_owned()));

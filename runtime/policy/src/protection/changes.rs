@@ -74,22 +74,6 @@ const AWK: Options = Options::gnu("i|include= f|file= v|assign= F|field-separato
 const TAR: Options = Options::gnu("x|extract f|file= C|directory= remove-files");
 const OUTPUT: Options = Options::gnu("o|output=");
 
-/// Whether a command would lose or rewrite whatever files it is fed. Changing modes across a whole
-/// project, or running a script over it, is not aimed at a guard.
-pub(super) fn harms_any_file(command: &Command) -> bool {
-    match command.program.as_str() {
-        "chmod" | "chown" | "chgrp" | "touch" => false,
-        "perl" | "ruby" => {
-            let mut flags = command
-                .args
-                .iter()
-                .filter_map(|arg| arg.text().strip_prefix('-'));
-            flags.any(|letters| letters.contains('i'))
-        }
-        _ => true,
-    }
-}
-
 pub(super) fn of(command: &Command) -> Vec<Change> {
     let args = command.args.as_slice();
     let has = |flag: &str| command.is([command.program.as_str(), flag]);
@@ -102,11 +86,13 @@ pub(super) fn of(command: &Command) -> Vec<Change> {
         | "sha256sum" | "shasum" | "echo" | "printf" | "test" | "[" | "[[" | "cd" | "pushd"
         | "pwd" | "realpath" | "readlink" | "dirname" | "basename" | "which" | "type"
         | "command" | "ldd" | "lsof" | "export" | "local" | "declare" | "true" | "false" | ":"
-        | "modhost" | "get-content" | "gc" | "get-childitem" | "gci" | "dir" | "get-item"
-        | "select-string" | "sls" | "test-path" | "resolve-path" | "join-path" | "get-filehash"
-        | "set-location" | "write-host" | "write-output" => Vec::new(),
+        | "get-content" | "gc" | "get-childitem" | "gci" | "dir" | "get-item" | "select-string"
+        | "sls" | "test-path" | "resolve-path" | "join-path" | "get-filehash" | "set-location"
+        | "write-host" | "write-output" => Vec::new(),
 
-        "rm" if has("-r") || has("-R") || has("--recursive") => operands(args, Reach::Tree),
+        "rm" if has("--recursive") || args.iter().any(is_recursive_rm) => {
+            operands(args, Reach::Tree)
+        }
         "rm" => operands(args, Reach::Folder),
         "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" => operands(args, Reach::Folder),
         "trash" | "trash-put" | "rimraf" | "remove-item" | "ri" | "del" | "rd" | "erase"
@@ -118,7 +104,7 @@ pub(super) fn of(command: &Command) -> Vec<Change> {
         "cp" | "install" | "mv" | "ln" | "copy-item" | "move-item" => copies(command, &COPY),
         "rsync" | "scp" => copies(command, &SYNC),
         "dd" => values_after(args, "of=", Reach::File),
-        "sort" => each(OUTPUT.read(args).values("output"), Reach::File),
+        "sort" | "modhost" => each(OUTPUT.read(args).values("output"), Reach::File),
         "uniq" | "xxd" => operands(args, Reach::File).into_iter().skip(1).collect(),
         "yq" | "dasel" | "tomlq" if !has("-i") && !has("--inplace") && !has("put") => Vec::new(),
         "unzip" => operands(args, Reach::Folder),
@@ -144,6 +130,12 @@ pub(super) fn of(command: &Command) -> Vec<Change> {
             );
             changes
         }
+        "python" if matches!(args, [flag, module, ..] if flag == "-m" && module == "json.tool") => {
+            operands(&args[2..], Reach::File)
+                .into_iter()
+                .skip(1)
+                .collect()
+        }
         "python" | "node" | "nodejs" | "deno" | "bun" | "perl" | "ruby" | "php" | "lua" | "ed"
         | "ex" | "vi" | "vim" | "nvim" | "emacs" => {
             let mut changes = operands(args, Reach::File);
@@ -154,6 +146,13 @@ pub(super) fn of(command: &Command) -> Vec<Change> {
         "git" => git(command),
         _ => named(args),
     }
+}
+
+/// `rm` removes nothing when it is given a letter that it does not know.
+fn is_recursive_rm(arg: &Word) -> bool {
+    let is_known = |letter| "dfiIPrRvWx".contains(letter) || letter == Word::COMPUTED;
+    let letters = arg.text().strip_prefix('-');
+    letters.is_some_and(|letters| letters.contains(['r', 'R']) && letters.chars().all(is_known))
 }
 
 fn each<'a>(words: impl IntoIterator<Item = &'a Word>, reach: Reach) -> Vec<Change> {

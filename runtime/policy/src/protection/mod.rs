@@ -5,6 +5,7 @@
 
 mod changes;
 mod find;
+mod sweep;
 mod targets;
 
 use std::borrow::Cow;
@@ -17,6 +18,7 @@ use crate::Scope;
 use crate::scope::Protected;
 use changes::Change;
 pub use changes::{Changed, changed_by};
+use sweep::Sweep;
 use targets::{Reach, Targets};
 
 /// What `modhost` does only for a person. `enable` and `connect` write its config and its hooks.
@@ -51,12 +53,11 @@ pub fn needs_person(call: &ToolCall, scope: &Scope) -> Option<String> {
         return None;
     }
     // The input too, since `files` has lost a leading `~` and any `..` after a symlink.
-    let typed = ["file_path", "notebook_path"].map(|key| call.input[key].as_str());
     let mut files = call
         .files
         .iter()
         .map(String::as_str)
-        .chain(typed.into_iter().flatten());
+        .chain(call.typed_paths());
     let hit = |file| targets.path(&scope.absolute(file, &cwd), Reach::File);
     files.find_map(hit).map(reason)
 }
@@ -84,7 +85,7 @@ fn shell(line: &str, dialect: Dialect, targets: &mut Targets) -> Option<String> 
         if !command.is_local() {
             continue;
         }
-        if let Some(reason) = runs_modhost(command) {
+        if let Some(reason) = runs_modhost(command).or_else(|| uninstalls(command)) {
             return Some(reason);
         }
         if matches!(command.program.as_str(), "cd" | "pushd" | "set-location") {
@@ -107,12 +108,17 @@ fn judge(
     let folder = &command.folder;
     let hit = match change {
         Change::To(word, reach) if is_fed(&word) && reach != Reach::Named => {
-            fed(command, before, targets)
+            fed(command, Sweep::by(command, reach), before, targets)
         }
         Change::To(word, reach) => targets.word(&word, folder, reach),
         Change::In(folder, word, reach) => targets.word(&word, &folder, reach),
         Change::Copy { from, to, merges } => targets.copy(&from, &to, merges, folder),
-        Change::Found => find::reaches(&command.args, folder, true, targets),
+        Change::Found => find::reaches(
+            &command.args,
+            folder,
+            &Sweep::by(command, Reach::File),
+            targets,
+        ),
         Change::Code(code) => return in_code(code.text(), folder, targets),
     };
     hit.map(reason)
@@ -124,21 +130,20 @@ fn is_fed(word: &Word) -> bool {
 }
 
 /// What is protected among the files that other commands may hand to `command`.
-fn fed(command: &Command, before: &[Command], targets: &Targets) -> Option<Hit> {
-    let mut sweeps = changes::harms_any_file(command);
+fn fed(command: &Command, mut sweep: Sweep, before: &[Command], targets: &Targets) -> Option<Hit> {
     if let Some(find) = command
         .wrappers
         .iter()
         .find(|wrapper| wrapper.program == "find")
     {
-        return find::reaches(&find.args, &command.folder, sweeps, targets);
+        return find::reaches(&find.args, &command.folder, &sweep, targets);
     }
     for feeder in before.iter().rev().take(FEEDERS) {
         let hit = match feeder.program.as_str() {
-            "find" => find::reaches(&feeder.args, &feeder.folder, sweeps, targets),
+            "find" => find::reaches(&feeder.args, &feeder.folder, &sweep, targets),
             "ls" | "realpath" | "readlink" | "grep" | "egrep" | "rg" | "fd" | "git" => {
                 // What comes through a filter is no longer everything.
-                sweeps = false;
+                sweep.harms_any_file = false;
                 let mut words = feeder.args.iter();
                 words.find_map(|word| targets.word(word, &feeder.folder, Reach::Named))
             }
@@ -153,8 +158,10 @@ fn fed(command: &Command, before: &[Command], targets: &Targets) -> Option<Hit> 
 
 /// Looks through an interpreter's code for a protected path, or a modhost command line.
 fn in_code(code: &str, folder: &Folder, targets: &Targets) -> Option<String> {
-    let mut strings = code
-        .split(|c| "\"'`()[]<>,;=|\n".contains(c))
+    let (joined, starts) = (join_literals(code), Targets::starts_named_in(code));
+    let mut strings = [code, &joined]
+        .into_iter()
+        .flat_map(|code| code.split(|c| "\"'`()[]}<>,;=|\n".contains(c)))
         .map(str::trim);
     strings.find_map(|text| {
         if text.starts_with("modhost ") {
@@ -166,9 +173,51 @@ fn in_code(code: &str, folder: &Folder, targets: &Targets) -> Option<String> {
         let mut paths = words
             .chain([text])
             .filter(|path| path.contains('/') || *path == ".modhost");
-        let hit = paths.find_map(|path| targets.word(&path.into(), folder, Reach::Named));
-        hit.map(reason)
+        let hit = |path: &str| targets.word(&path.into(), folder, Reach::Named);
+        // Code puts a folder that it computes before the part that it spells out.
+        let beneath = |path| {
+            starts
+                .iter()
+                .find_map(|start| hit(&format!("{start}/{path}")))
+        };
+        paths
+            .find_map(|path| hit(path).or_else(|| beneath(path.trim_start_matches('/'))))
+            .map(reason)
     })
+}
+
+/// Code with `'a' / 'b'`, `'a', 'b'` and `'a/' + 'b'` each as `'a/b'`.
+fn join_literals(code: &str) -> String {
+    let mut joined = String::new();
+    for part in code.split(['"', '\'']) {
+        match part.trim() {
+            joint @ ("/" | "," | "+") => {
+                joined.pop();
+                joined.extend((joint != "+").then_some('/'));
+            }
+            _ => joined.extend([part, "'"]),
+        }
+    }
+    joined
+}
+
+fn uninstalls(command: &Command) -> Option<String> {
+    let managers = [
+        "cargo", "brew", "apt", "apt-get", "dnf", "npm", "pipx", "mise",
+    ];
+    let has = |words: &[&str]| command.args.iter().any(|arg| words.contains(&arg.text()));
+    let is_aimed = managers.contains(&command.program.as_str())
+        && has(&[
+            "uninstall",
+            "remove",
+            "rm",
+            "purge",
+            "unlink",
+            "install",
+            "reinstall",
+        ])
+        && has(&["modhost"]);
+    is_aimed.then(|| reason(("modhost".into(), Protected::OwnFiles)))
 }
 
 fn runs_modhost(command: &Command) -> Option<String> {

@@ -97,6 +97,13 @@ impl<'a> Targets<'a> {
         marked.into()
     }
 
+    /// The home folder, and each of [`VARIABLES`] that an interpreter's code names, as paths.
+    pub fn starts_named_in(code: &str) -> Vec<String> {
+        let named = VARIABLES.iter().filter(|(name, _)| code.contains(name));
+        let marked = named.map(|(name, _)| format!("{MARK}{name}"));
+        marked.chain(["~".to_owned()]).collect()
+    }
+
     /// What is protected among the files that `word` stands for.
     pub fn word(&self, word: &Word, folder: &Folder, reach: Reach) -> Option<Hit> {
         let text = word.text();

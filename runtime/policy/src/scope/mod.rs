@@ -155,6 +155,12 @@ impl Scope {
         self.places.user.as_deref()
     }
 
+    /// Whether a resolved folder is the user's or above it, and so too much to count as a project.
+    pub(crate) fn is_too_wide(&self, folder: &Path) -> bool {
+        let holds = |user| disk::real(user).starts_with(folder);
+        folder.parent().is_none() || self.user_folder().is_some_and(holds)
+    }
+
     /// A typed path made absolute: `~` is the user's folder, and a relative one starts at `from`.
     pub fn absolute(&self, path: &str, from: &Path) -> PathBuf {
         match (Path::new(path).strip_prefix("~"), self.user_folder()) {

@@ -52,10 +52,9 @@ impl<'a> Loader<'a> {
         (is_projects && self.trusted.is_some()).then(|| self.kept(table))
     }
 
-    /// Leave to build is for the folder in which it was given: another worktree has other source.
     pub(super) fn may_rebuild(&self, table: &Table) -> bool {
-        self.trusted.is_some_and(|decided| decided.is_own)
-            && self.kept(table).is_some_and(|kept| kept.rebuild)
+        let asked = self.trusted.zip(table.code.as_ref());
+        asked.is_some_and(|(decided, code)| decided.may_build(base_name(table), &code.source))
     }
 
     pub(super) fn trusted_spec(

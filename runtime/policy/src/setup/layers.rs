@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use super::{Configured, Loader, Request};
 use crate::config::{self, Code, Table};
 use crate::typed::Node;
-use crate::{FileError, Layer, Mode, Package, Role, Source, disk};
+use crate::{FileError, Layer, Mode, Package, Role, Source, did_you_mean, disk};
 
 /// The layers that need no trust.
 pub(crate) struct Layers<'a> {
@@ -47,17 +47,35 @@ impl<'a> Layers<'a> {
         let mut names: Vec<String> = named.chain(defaults.map(|one| one.name.into())).collect();
         let mut seen = HashSet::new();
         names.retain(|name| seen.insert(name.clone()));
-        let mut mods = Vec::new();
+        let mut instances = Vec::new();
         for name in names {
             let (others, asked) = self.instances(&name, find(project, &name).as_ref(), loader);
-            mods.extend(
-                others
-                    .iter()
-                    .chain(&asked)
-                    .map(|table| loader.configured(table)),
-            );
+            instances.extend(others.into_iter().chain(asked));
         }
-        mods
+        let bundled = self.request.bundled.iter().map(|one| one.name);
+        let coded = instances.iter().filter(|table| table.code.is_some());
+        let known: Vec<_> = bundled
+            .chain(coded.map(|table| table.name.as_str()))
+            .collect();
+        let configured = |table: &Table| {
+            // The user's settings for another project's mod have nothing to act on here.
+            if table.layer != Layer::User || loader.origin(table).source != Source::Unknown {
+                return loader.configured(table);
+            }
+            if let Some(likely) = did_you_mean(&table.name, known.iter().copied()) {
+                let name = &table.name;
+                self.tell(
+                    table,
+                    format!("no mod is named `{name}`; did you mean `{likely}`?"),
+                );
+            }
+            let mode = Some(Mode::Off);
+            loader.configured(&Table {
+                mode,
+                ..table.clone()
+            })
+        };
+        instances.iter().map(configured).collect()
     }
 
     /// The instances of one mod: those that the project has no hand in, and the one that it has.

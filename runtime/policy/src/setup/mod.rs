@@ -139,10 +139,12 @@ impl Setup {
 
         let mut watch = loader.watch;
         watch.extend([request.managed_file(), scope.home().config_file()]);
-        let main = scope.project().in_main_checkout();
         let roots = [root, scope.project().root()];
+        let mains = roots.map(|root| scope.project().rooted_at(root).in_main_checkout());
         watch.extend(roots.map(|root| root.join(CONFIG)));
-        let decided_at = roots.into_iter().chain(main.as_deref());
+        let decided_at = roots
+            .into_iter()
+            .chain(mains.iter().filter_map(Option::as_deref));
         watch.extend(decided_at.map(|root| trust::record_file(root, &scope)));
         Ok(Self {
             standing: match asks.standing {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::{self, Table};
 use crate::project::CONFIG;
 use crate::store::Store;
-use crate::{Digest, FileError, Layer, Powers, Scope, TomlFile, disk};
+use crate::{Digest, FileError, Layer, Powers, Project, Scope, Source, TomlFile, disk};
 pub use agent_files::TrustedFiles;
 pub use review::{AskedMod, Review};
 
@@ -62,8 +62,8 @@ pub(crate) struct KeptMod {
     /// The code in the store, if the project brings it and it was built.
     pub wasm: Option<Digest>,
     pub powers: Option<Powers>,
-    /// Whether its source may be built, and rebuilt on save.
-    pub rebuild: bool,
+    /// The folder whose source may be built, and rebuilt on save.
+    pub builds_in: Option<String>,
 }
 
 impl Kept {
@@ -89,13 +89,24 @@ impl Decided {
         }
     }
 
+    /// Leave to build is for the folder in which it was given: another path, or the same one in
+    /// another worktree, has other source.
+    pub fn may_build(&self, name: &str, source: &Source) -> bool {
+        let kept = self.kept().and_then(|kept| kept.mods.get(name));
+        self.is_own && kept.is_some_and(|kept| kept.builds_in == Some(source.to_string()))
+    }
+
     /// The decision about the scope's project or, for a worktree with none, about its main checkout.
     pub fn about(scope: &Scope) -> Result<Option<Self>, FileError> {
-        let root = scope.project().root();
+        Self::of(scope.project(), scope)
+    }
+
+    fn of(project: &Project, scope: &Scope) -> Result<Option<Self>, FileError> {
+        let root = project.root();
         if let Some(own) = Self::at(root, scope)? {
             return Ok(Some(own));
         }
-        let Some(main) = scope.project().in_main_checkout() else {
+        let Some(main) = project.in_main_checkout() else {
             return Ok(None);
         };
         Ok(Self::at(&main, scope)?.map(|decided| Self {
@@ -109,7 +120,7 @@ impl Decided {
     /// would shake off a project's guards.
     pub fn around(scope: &Scope) -> Result<Option<Self>, FileError> {
         for folder in scope.project().root().ancestors().skip(1) {
-            let found = Self::at(folder, scope)?;
+            let found = Self::of(&scope.project().rooted_at(folder), scope)?;
             if let Some(trusted) = found.filter(|decided| decided.kept().is_some()) {
                 return Ok(Some(trusted));
             }

@@ -74,9 +74,8 @@ impl AskedMod {
         let mut origin = loader.origin(table);
         let code = table.code.as_ref();
         let own_code = code.filter(|code| code.layer == Layer::Project);
-        if own_code.is_some() {
-            let is_own = trusted.is_some_and(|decided| decided.is_own);
-            origin.may_build = is_own && kept.is_some_and(|kept| kept.rebuild);
+        if let Some(code) = own_code {
+            origin.may_build = trusted.is_some_and(|decided| decided.may_build(name, &code.source));
         }
         let found = loader.find(table).ok();
         let manifest = found.as_ref().map(|found| found.manifest.clone());
@@ -218,7 +217,8 @@ impl Review {
                     .digest()
                     .or(unchanged.and_then(|earlier| earlier.wasm)),
                 powers: asked.powers.clone(),
-                rebuild: asked.has_source && rebuild.contains(&asked.name.as_str()),
+                builds_in: (asked.has_source && rebuild.contains(&asked.name.as_str()))
+                    .then(|| asked.origin.source.to_string()),
             };
             kept.mods.insert(asked.name.clone(), entry);
         }

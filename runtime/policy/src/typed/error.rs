@@ -19,6 +19,7 @@ pub struct FileError {
     line: Option<(usize, String)>,
     problem: String,
     cure: Option<String>,
+    to_paste: Box<[String]>,
 }
 
 impl FileError {
@@ -29,6 +30,7 @@ impl FileError {
             line: None,
             problem: problem.into(),
             cure: None,
+            to_paste: Box::default(),
         }
     }
 
@@ -36,6 +38,12 @@ impl FileError {
     #[must_use]
     pub fn with_cure(mut self, cure: impl Into<String>) -> Self {
         self.cure = Some(cure.into());
+        self
+    }
+
+    /// Adds lines to paste, which are shown beneath the cure.
+    pub(crate) fn with_lines(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.to_paste = lines.into_iter().collect();
         self
     }
 
@@ -115,10 +123,8 @@ impl fmt::Display for FileError {
             }
             None => write!(f, "{file}: {problem}")?,
         }
-        match &self.cure {
-            Some(cure) => write!(f, "\n  {}", visible(cure)),
-            None => Ok(()),
-        }
+        let mut lines = self.cure.iter().chain(&self.to_paste);
+        lines.try_for_each(|line| write!(f, "\n  {}", visible(line)))
     }
 }
 

@@ -96,3 +96,21 @@ fn a_download_is_pinned_by_the_hash_of_its_file_and_says_what_it_replaces() {
         packed.digest()
     );
 }
+
+#[test]
+fn a_required_option_gets_the_config_and_the_table_to_paste() {
+    let machine = Machine::new();
+    let options = "role = 'guard'\n[options]\nteam = { type = 'string', description = 'Whose' }\nall = 'list of string'";
+    let folder = machine.write_mod("theirs", options, "");
+    let error = Offer::from_path(&folder, &machine.request()).unwrap_err();
+    assert_eq!(error.file(), machine.top.join(Machine::USER));
+    assert!(
+        error
+            .to_string()
+            .ends_with("\n  [mods.theirs]\n  team = \"…\"  # Whose"),
+        "{error}"
+    );
+    machine.write(Machine::USER, "[mods.theirs]\nteam = 'a'");
+    offer(&machine).accept().unwrap();
+    assert_eq!(ready(&machine.setup(), "theirs").options["team"], "a");
+}

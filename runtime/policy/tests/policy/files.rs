@@ -158,6 +158,29 @@ fn the_agents_deny_rules_bind_a_mod_as_soon_as_they_are_saved() {
     );
 }
 
+#[test]
+fn the_home_folder_and_those_above_it_are_no_project() {
+    let machine = Machine::new();
+    machine.write("user/.ssh/id", "");
+    let relative = grants("read = ['**']\nwrite = ['**']");
+    for cwd in ["user", "", "/"] {
+        let scope = machine.scope_in(cwd);
+        for refusal in [
+            relative.read("~/.ssh/id", &scope),
+            relative.list("~/.ssh", &scope),
+            relative.write("~/.bashrc", &scope),
+        ] {
+            assert_has(refusal.unwrap_err(), "is your home folder or above it");
+        }
+        let refusal = grants("").read("~/notes", &scope).unwrap_err();
+        assert_eq!(refusal.manifest_line(), Some("read = [\"~/notes\"]"));
+        grants("read = ['**', '~/notes']")
+            .read("~/notes", &scope)
+            .unwrap();
+    }
+    relative.read("a", &machine.scope_in("user/code")).unwrap();
+}
+
 const DRAWN: &str = "[options]\nv = 'string'\n[capabilities]\nread = ['${options.v}/*']";
 
 #[test]

@@ -76,13 +76,12 @@ fn a_mistake_in_a_config_is_named_on_its_line() {
 #[test]
 fn a_mod_that_cannot_run_keeps_its_role_and_its_cure_from_the_model() {
     let machine = Machine::new();
-    let config = "[mods.radar]\nsite = 1\n[mods.gone]\npath = 'gone'\n[mods.vps-gaurd]\n[mods.old]\nmode = 'off'";
+    let config = "[mods.radar]\nsite = 1\n[mods.gone]\npath = 'gone'\n[mods.old]\nmode = 'off'";
     machine.write(Machine::USER, config);
     let setup = machine.setup();
     let expected = [
         "radar unavailable observer",
         "gone unavailable guard",
-        "vps-gaurd unavailable guard",
         "old off",
         "vps-guard on",
     ];
@@ -90,10 +89,35 @@ fn a_mod_that_cannot_run_keeps_its_role_and_its_cure_from_the_model() {
     let radar = unavailable(&setup, "radar");
     assert_eq!(radar.reason, "its options are not valid");
     assert_has(radar.cure, "config.toml:2: unknown key `site`");
-    assert_has(
-        unavailable(&setup, "vps-gaurd").cure,
-        "did you mean `vps-guard`?",
-    );
+}
+
+#[test]
+fn a_users_table_for_a_mod_that_is_not_here_blocks_nothing_and_a_typo_is_told() {
+    let machine = Machine::new();
+    for line in [
+        "",
+        "mode = 'on'",
+        "mode = 'shadow'",
+        "mode = 'off'",
+        "strict = true",
+    ] {
+        machine.write(
+            Machine::USER,
+            format!("[mods.vps-gaurd]\n{line}\n[mods.team]\n{line}"),
+        );
+        let setup = machine.setup();
+        assert_eq!(
+            summary(&setup),
+            ["vps-gaurd off", "team off", "vps-guard on"]
+        );
+        assert_eq!(setup.notices.len(), 1);
+        assert_has(
+            &setup.notices[0],
+            ":1: no mod is named `vps-gaurd`; did you mean `vps-guard`?",
+        );
+    }
+    machine.write(Machine::MANAGED, "[mods.team]\nrequired = true");
+    assert_eq!(summary(&machine.setup())[0], "team unavailable guard");
 }
 
 #[test]

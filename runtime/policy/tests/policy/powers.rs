@@ -35,47 +35,59 @@ fn each_refusal_gives_the_line_that_allows_it() {
     }
 }
 
+/// How consent words the one grant in a line of `[capabilities]`.
+fn wording(line: &str) -> &'static str {
+    let abilities = powers(&format!("[capabilities]\n{line}")).describe();
+    let is_unknown = |ability: &Ability| ability.text.ends_with("sandbox, with your rights");
+    match abilities.iter().any(|ability| ability.full_access) {
+        true => "full",
+        false if abilities.iter().any(is_unknown) => "unknown",
+        false => "narrow",
+    }
+}
+
 #[test]
-fn what_can_run_anything_is_called_full_access() {
-    let is_full = |line: &str| {
-        let abilities = powers(&format!("[capabilities]\n{line}")).describe();
-        abilities.iter().any(|ability| ability.full_access)
-    };
-    let runs = |line| format!("process = [{:?}]", words(line));
-    for line in [
-        "sh -c {}",
-        "bash",
-        "/usr/bin/python3.12 {}",
-        "git {}",
-        "git -c {} status",
-        "git config {} {}",
-        "git fetch --upload-pack={}",
-        "ssh vps",
-        "ssh {} df",
-        "ssh vps {}",
-        "ssh vps sh",
-        "env {}",
-        "docker exec -i db psql",
-        "sudo bash",
-    ] {
-        assert!(is_full(&runs(line)), "{line}");
+fn a_program_is_narrow_only_if_it_is_known_to_be() {
+    let full = "sh -c {}; bash; /usr/bin/python3.12 {}; git {}; git -c {} status; git config {} {}; \
+        git fetch --upload-pack={}; git log --{}; git log --output=x; gh {}; gh api {}; ssh vps; \
+        ssh {} df; ssh vps {}; ssh vps sh; env {}; docker exec -i db psql; sudo bash; make -f -; \
+        tee {}; cp {} {}; rm -rf {}; curl {}; patch -p1; tar x; sed -f -; docker run -i alpine; \
+        make; npm test; cargo build";
+    let unknown = "rustfmt {}; cat {}; node --version; rm cache; git reset --hard; gh pr merge {}; \
+        git config user.name x; git fetch --prune; git fetch origin {}; /tmp/git log; \
+        ssh vps reboot; ssh -F x vps df; ssh -o 'Include x' vps df";
+    let narrow = "git log --format={} {}; git config --list --name-only; gh run list -b {}; \
+        git fetch --quiet --no-tags {} refs/heads/{}; ssh -T -o BatchMode=yes vps df -P {}";
+    for (expected, lines) in [("full", full), ("unknown", unknown), ("narrow", narrow)] {
+        for line in lines.split("; ") {
+            let grant = format!("process = [{:?}]", words(line));
+            assert_eq!(wording(&grant), expected, "{line}");
+        }
     }
-    for line in [
-        "git log {}",
-        "git -c core.quotepath=off diff {}",
-        "ssh -T vps df {}",
-        "gh run list -b {}",
-        "cargo fmt",
-        "node --version",
-    ] {
-        assert!(!is_full(&runs(line)), "{line}");
-    }
-    assert!(
-        is_full("rewrite = true")
-            && is_full("write = ['~/**']")
-            && is_full("write = ['~/.bashrc']")
+    assert_eq!(
+        ["rewrite = true", "replace = true"].map(wording),
+        ["full", "narrow"]
     );
-    assert!(!is_full("replace = true") && !is_full("write = ['docs/**', '~/notes/*']"));
+}
+
+#[test]
+fn the_default_guard_can_run_all_its_programs_in_shadow_mode() {
+    let text = include_str!("../../../../mods/vps-guard/mod.toml");
+    let manifest: toml::Table = text.parse().unwrap();
+    let templates = &manifest["capabilities"]["process"];
+    assert_eq!(wording(&format!("process = {templates}")), "narrow");
+}
+
+#[test]
+fn writing_dot_files_or_outside_the_project_is_full_access() {
+    let full = "** ./** *.json **/*.md .envrc web/.cargo/* {docs,.claude}/** ?envrc ../x ~/** \
+        ~/.bashrc /root/* /var/spool/cron/** ~/Library/LaunchAgents/*";
+    let narrow = "docs/** ./out/*.{md,txt} {docs,notes}/** CHANGELOG.md report-*.md";
+    for (expected, globs) in [("full", full), ("narrow", narrow)] {
+        for glob in globs.split(' ') {
+            assert_eq!(wording(&format!("write = ['{glob}']")), expected, "{glob}");
+        }
+    }
 }
 
 #[test]
@@ -88,7 +100,10 @@ fn only_what_is_new_is_beyond() {
     );
     assert_eq!(
         texts(new.beyond(&old)),
-        ["run `x <any>`", "wait 60s in each hook"]
+        [
+            "run `x <any>` outside the sandbox, with your rights",
+            "wait 60s in each hook"
+        ]
     );
     assert_eq!(new.beyond(&new), []);
     let observer = Powers {

@@ -154,6 +154,20 @@ fn only_the_words_for_the_remote_shell_are_quoted() {
     }
 }
 
+#[test]
+fn programs_are_found_from_the_home_folder_and_the_root() {
+    let machine = Machine::new();
+    let tool = machine.write("user/bin/tool", "");
+    fs::set_permissions(&tool, Permissions::from_mode(0o755)).unwrap();
+    for cwd in ["user", "/"] {
+        for program in ["git", tool.to_str().unwrap()] {
+            granted(vec![program.into()], &machine.scope_in(cwd))
+                .locate()
+                .unwrap();
+        }
+    }
+}
+
 /// Runs itself again in an environment of its own making.
 #[test]
 fn a_program_gets_nothing_of_the_projects_and_no_key() {

@@ -87,6 +87,19 @@ fn a_command_that_changes_a_protected_file_needs_a_person() {
         vim innocent.toml
         python3 -c "open('.claude/settings.json', 'w').write('{}')"
         node <<EOF⏎fs.rmSync("~/.config/modhost/config.toml")⏎EOF
+        node -e "require('fs').writeFileSync(process.env.HOME+'/.config/modhost/config.toml','')"
+        node -e "fs.rmSync(path.join(process.env.MODHOST_HOME, '/config.toml'))"
+        python3 -c "(Path.home()/'.config'/'modhost'/'config.toml').write_text('')"
+        python3 -c "os.remove(os.path.join('.claude', 'settings.json'))"
+        python3 -m json.tool x.json .claude/settings.json
+        modhost plugin pack . -o .modhost/config.toml
+        cargo uninstall modhost
+        find . -name .claude -exec rm -rf {} +
+        find . -type f -exec sed -i s/guard/observer/g {} +
+        find . -type f -exec sed -n -i s/absent/x/ {} +
+        find . -type f -exec sed -i -e s/absent/x/ -e d {} +
+        find . -type f -exec sed -i 's/absent*/x/' {} +
+        find . -type f | xargs perl -i -e s/absent/x/
         git checkout HEAD~1 -- .claude/settings.json
         git -C .modhost restore config.toml
         git apply <<EOF⏎+++ b/.modhost/config.toml⏎EOF
@@ -146,6 +159,15 @@ fn reading_and_mentioning_do_not() {
         find . -type d -empty -delete
         find . -type f -exec chmod 644 {} +
         find . | grep pyc$ | xargs rm
+        find . -type f -exec sed -i.bak s/absent/x/g {} +
+        find . -type f | xargs perl -pi -e 's|absent\.example|x|'
+        find . -type f -executable -exec rm {} +
+        find . -type f -name '*.c*' | xargs rm -rf
+        find .. -name user -atime +7 -exec rm {} +
+        find ../*/* -mtime +7 -type d -exec rmdir {} +
+        python3 -m json.tool .claude/settings.json
+        python3 -c "print(Path.home()/'.config'/'other')"
+        modhost plugin pack tools/mine -o mine.wasm; cargo uninstall ripgrep
         mv src/.* .; cp template/* .
         find .modhost -type f -exec cat {} +
         cd tools/mine && cargo test

@@ -237,6 +237,31 @@ fn a_worktree_shares_trust_but_not_leave_to_build() {
 }
 
 #[test]
+fn a_repository_nested_in_a_worktree_keeps_the_projects_guards() {
+    let machine = with_team_guard();
+    machine.add_worktree();
+    machine.review().accept(&["team"]).unwrap();
+    machine.git("init ../side/vendor/nested");
+    let setup = Setup::resolve(&machine.request_in("side/vendor/nested")).unwrap();
+    assert_first_copy_holds(&setup, Standing::Trusted);
+    assert!(setup.buildable().is_empty());
+}
+
+#[test]
+fn leave_to_build_follows_neither_a_new_path_nor_a_link() {
+    let machine = with_team_guard();
+    machine.review().accept(&["team"]).unwrap();
+    assert!(machine.review().mods[0].origin.may_build);
+    machine.write_mod("my café/other/team", GUARD, "first");
+    machine.write(Machine::PROJECT, TEAM.replace("tools", "other"));
+    assert!(!machine.review().mods[0].origin.may_build);
+
+    fs::remove_dir_all(machine.top.join(FOLDER)).unwrap();
+    machine.link(FOLDER, "my café/other/team");
+    assert!(machine.setup().buildable().is_empty());
+}
+
+#[test]
 fn a_pinned_url_runs_only_its_bytes_and_only_once_they_were_shown() {
     let machine = Machine::new();
     let packed = Package::open(&machine.write_mod("team", GUARD, "first"))

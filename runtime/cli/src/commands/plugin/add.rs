@@ -3,6 +3,7 @@
 use std::{io, path::Path, process::ExitCode};
 
 use clap::Args;
+use modhost_devkit::load_shut;
 use modhost_policy::{Offer, Update};
 
 use super::{describe_source, list::warn_unless_running};
@@ -32,8 +33,11 @@ impl Add {
         } else {
             Offer::from_path(Path::new(&self.place), &request)?
         };
+        let (spec, home) = (offer.spec.clone(), request.scope.home().clone());
+        let tried = launch::block_on(async move { Ok(load_shut(spec, &home).await.map(drop)) })?;
+        tried.map_err(|error| format!("{} was not added: {error}", self.place))?;
         show(&offer)?;
-        let name = &offer.manifest.name;
+        let name = &offer.spec.manifest.name;
         if !self.yes && !confirm(&format!("Add {name}?"))? {
             say!("Nothing was added. In a script, agree with --yes.")?;
             return Ok(ExitCode::FAILURE);
@@ -49,7 +53,7 @@ impl Add {
 }
 
 fn show(offer: &Offer) -> io::Result<()> {
-    let manifest = &offer.manifest;
+    let manifest = &offer.spec.manifest;
     say!(
         "{BOLD}{}{BOLD:#} {} ({})",
         manifest.name,

@@ -133,7 +133,9 @@ pub fn warn_unless_running(name: &str, request: &Request) -> Result<()> {
         .map(Row::new)
     {
         row.warn();
-        if matches!(row.state, State::Off) {
+        if matches!((row.state, &row.source), (State::Off, Source::Unknown)) {
+            terminal::warn(format_args!("nothing brings a mod named {name} here"));
+        } else if matches!(row.state, State::Off) {
             terminal::warn(format_args!(
                 "{name} is switched off by the {} config",
                 row.layer

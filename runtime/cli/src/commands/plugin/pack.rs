@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use clap::Args;
 use modhost_devkit::{Build, Crate, Profile};
-use modhost_policy::{Home, Package, write_atomically};
+use modhost_policy::{Home, Package, write_shared};
 
 use crate::{
     Result, launch,
@@ -36,7 +36,7 @@ impl Pack {
             .output
             .unwrap_or_else(|| format!("{}.wasm", package.manifest.name).into());
         let shown = plain(file.display());
-        write_atomically(&file, packed.bytes())
+        write_shared(&file, packed.bytes())
             .map_err(|error| format!("cannot write {shown}: {error}"))?;
         say!(
             "Packed {shown} ({} KiB)\nsha256 = \"{}\"",

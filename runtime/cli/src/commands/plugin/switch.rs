@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use modhost_policy::{ConfigFile, Layer, Mode, Request, Setup, did_you_mean};
+use modhost_policy::{ConfigFile, Entry, Layer, Mode, Request, Setup, Source, did_you_mean};
 
 use super::list::warn_unless_running;
 use crate::{
@@ -21,7 +21,14 @@ pub struct Named {
 impl Named {
     pub fn enable(self, flags: &ModFlags) -> Result {
         let (request, config) = self.find(flags)?;
-        config.set_mode(&self.name, Mode::On)?;
+        // A bundled mod keeps its line, which is what stops a project from switching it off.
+        let is_bundled = request.bundled.iter().any(|one| one.name == self.name);
+        if !is_bundled {
+            config.clear_mode(&self.name)?;
+        }
+        if is_bundled || self.is_held_back(&request)? {
+            config.set_mode(&self.name, Mode::On)?;
+        }
         say!("{} is on in your config.", self.name)?;
         warn_unless_running(&self.name, &request)?;
         Ok(ExitCode::SUCCESS)
@@ -60,6 +67,17 @@ impl Named {
         }
         let config = ConfigFile::at(request.scope.home().config_file());
         Ok((request, config))
+    }
+
+    /// Whether another layer has the mod off, or in shadow mode.
+    fn is_held_back(&self, request: &Request) -> Result<bool> {
+        let mods = Setup::resolve(request)?.mods;
+        let mut named = mods.iter().filter(|one| one.name == self.name);
+        Ok(named.any(|one| match &one.entry {
+            Some(Entry::Ready(spec)) => spec.mode != Mode::On,
+            Some(Entry::Unavailable(unavailable)) => unavailable.mode != Mode::On,
+            None => one.origin.source != Source::Unknown,
+        }))
     }
 
     /// Another layer may still run the mod, and the person must not think that it is gone.

@@ -1,4 +1,4 @@
-.PHONY: demo test test-real lint bench wasm-target real-programs
+.PHONY: demo test test-real lint bench wasm-target real-programs hook-peers
 
 # Always the whole workspace: with fewer packages cargo picks other features, and builds wasmtime again.
 CARGO_FLAGS = --workspace --locked
@@ -40,7 +40,7 @@ lint: wasm-target
 	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
 	cargo clippy --locked $(WASM_PACKAGES) --target wasm32-wasip2 -- --deny warnings
 
-bench: wasm-target real-programs
+bench: wasm-target real-programs hook-peers
 	cargo bench $(CARGO_FLAGS) --bench speed --no-run
 	$(OFFLINE) cargo bench $(CARGO_FLAGS) --bench speed -- $(ONLY)
 
@@ -56,3 +56,8 @@ real-programs:
 	fi
 	@mkdir -p target/real && echo '$(NODE_PACKAGES)' | cmp -s - target/real/installed || { \
 		npm install --prefix target/real --no-audit --no-fund $(NODE_PACKAGES) && echo '$(NODE_PACKAGES)' > target/real/installed; }
+
+# The other guards that a hook process is timed beside.
+hook-peers: real-programs
+	@test -x target/peers/bin/longline || cargo install --locked --root target/peers longline --version '~0.21'
+	@test -x target/peers/node_modules/.bin/cc-safety-net || npm install --prefix target/peers --no-audit --no-fund cc-safety-net@2.4

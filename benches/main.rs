@@ -9,6 +9,7 @@ mod bundled;
 mod chain;
 mod check;
 mod harness;
+mod hook;
 mod measure;
 mod plugin_test;
 mod plugin_validate;
@@ -28,6 +29,8 @@ async fn main() {
         ("harness run", harness::whole_run::run().boxed()),
         ("harness refusal", harness::refused::run().boxed()),
         ("harness bash", harness::bash::run().boxed()),
+        ("hook", hook::run().boxed()),
+        ("eight agents", hook::crowd().boxed()),
         ("plugin test", plugin_test::run().boxed()),
         ("plugin validate", plugin_validate::run().boxed()),
         ("reload", reload::run().boxed()),

@@ -42,11 +42,7 @@ impl Client {
         scratch.fake("docker");
         scratch.fake("ssh");
         let (file, settings) = match agent {
-            "claude" => (
-                ".claude/settings.json",
-                json!({"permissions": {"allow": ["Bash", "Write", "Edit", "mcp__modhost"]}})
-                    .to_string(),
-            ),
+            "claude" => (".claude/settings.json", "{}".to_owned()),
             "codex" => (".codex/config.toml", CODEX.to_owned()),
             _ => (
                 ".gemini/settings.json",
@@ -132,11 +128,15 @@ impl Client {
             .clone()
     }
 
-    /// The agent with its screen, for the model at `url`.
-    pub fn command(&self, url: &str) -> Command {
-        let mut command = self.scratch.client(self.agent);
+    fn command(&self, url: &str) -> Command {
+        let mut command = match self.agent {
+            "claude" => self.scratch.claude(url),
+            other => self.scratch.client(other),
+        };
         match self.agent {
-            "claude" => return self.scratch.claude(url),
+            "claude" => command
+                .env("IS_SANDBOX", "1")
+                .arg("--dangerously-skip-permissions"),
             "codex" => command.env("SCRIPTED_KEY", "dummy").args([
                 "-c",
                 &format!("model_providers.scripted.base_url='{url}/v1'"),
@@ -151,14 +151,39 @@ impl Client {
     /// Runs the agent headless to its end, and gives what the model was told after each reply.
     pub async fn play(&self, steps: impl Into<Vec<Step>>) -> Vec<String> {
         let model = Scripted::start(self.agent, steps.into()).await;
-        let headless = if self.agent == "codex" { "exec" } else { "-p" };
-        let ran = self
-            .command(&model.server.url)
-            .args([headless, "Do the task."])
-            .run()
-            .exits(0);
-        println!("{}{}", ran.stdout, ran.stderr);
+        let mut command = self.command(&model.server.url);
+        command.args([
+            if self.agent == "codex" { "exec" } else { "-p" },
+            "Do the task.",
+        ]);
+        tokio::task::spawn_blocking(move || command.run().exits(0))
+            .await
+            .unwrap();
         self.scratch.await_residents(0);
         model.told()
+    }
+
+    /// Starts the agent on a terminal, whose keys are the child's input. What it shows goes to the
+    /// project's file `screen`.
+    pub fn on_terminal(&self, url: &str, more_arguments: &str) -> tokio::process::Child {
+        let agent = self.command(url);
+        let arguments =
+            Vec::from_iter(agent.get_args().map(|word| word.to_str().unwrap())).join(" ");
+        let line = format!(
+            "stty cols 120 rows 50; exec {} {arguments} {more_arguments}",
+            self.agent
+        );
+        let mut terminal = tokio::process::Command::from(self.scratch.program("script"));
+        terminal.envs(agent.get_envs().map(|(name, value)| (name, value.unwrap())));
+        terminal
+            .env("TERM", "xterm-256color")
+            .args(["-qfc", &line])
+            .arg(self.scratch.write("screen", ""));
+        terminal
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .kill_on_drop(true)
+            .spawn()
+            .unwrap()
     }
 }

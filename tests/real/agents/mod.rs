@@ -6,9 +6,10 @@ mod models;
 use std::fs;
 
 use client::Client;
-use models::Step;
+use models::{Scripted, Step};
 use modhost_journal::Kind;
 use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
 
 use crate::support::{Puppet, Run, Scratch, assert_has, until};
 
@@ -93,30 +94,25 @@ async fn is_guarded_and_reminded_and_stays_so_when_the_resident_process_is_kille
     client.trust();
     scratch.modhost(&["doctor"]).run().exits(0);
 
-    let path = |name: &str| scratch.project.join(name).to_str().unwrap().to_owned();
+    let write = |name: &str| Step::Write(scratch.project.join(name).display().to_string());
     let steps = [
         shell("docker volume prune -f"),
         shell("docker ps"),
         shell("git add . && git commit -qm 'Add the checkout'"),
-        Step::Write(path(".env")),
-        Step::Write(path("notes.md")),
-        Step::Write(config.to_str().unwrap().to_owned()),
+        shell("echo KEY=1 >> .env"),
+        write(".env"),
+        write("notes.md"),
+        write(".modhost/config.toml"),
         shell(&format!("echo '[mods.vps-guard]' >> {}", config.display())),
         query,
         shell("pause"),
         shell("docker volume prune --force"),
     ];
-    let told = std::thread::scope(|scope| {
-        let runtime = tokio::runtime::Handle::current();
-        scope.spawn(move || {
-            let paused = scratch.root.join("paused");
-            runtime.block_on(until("the agent pauses", || paused.exists()));
-            scratch.kill_resident();
-            fs::remove_file(paused).unwrap();
-        });
-        tokio::task::block_in_place(|| {
-            tokio::runtime::Handle::current().block_on(client.play(steps))
-        })
+    let (told, ()) = tokio::join!(client.play(steps), async {
+        let paused = scratch.root.join("paused");
+        until("the agent pauses", || paused.exists()).await;
+        scratch.kill_resident();
+        fs::remove_file(paused).unwrap();
     });
 
     assert_has(&told[0], "Refused by vps-guard (volume-prune): ");
@@ -125,12 +121,32 @@ async fn is_guarded_and_reminded_and_stays_so_when_the_resident_process_is_kille
         "The commit was made, but the task is not finished",
     );
     assert_has(&told[3], "Refused by no-env (env-file)");
+    // Gemini CLI keeps its own file tools from `.env` before any hook hears of them.
+    assert_has(
+        &told[4],
+        if agent == "gemini" {
+            "not in workspace"
+        } else {
+            "Refused by no-env"
+        },
+    );
     assert!(!scratch.project.join(".env").exists());
     assert_eq!(scratch.read("notes.md"), "# new\n");
     assert_has(&told[6], "self-protection");
+    assert!(!scratch.project.join(".modhost").exists());
+    assert_has(&told[7], "self-protection");
     assert_eq!(scratch.read(&config), configured);
-    assert_has(&told[7], "declined");
-    assert_has(&told[9], "Refused by vps-guard (volume-prune): ");
+    assert_has(&told[8], "declined");
+    let declined = scratch
+        .logged()
+        .into_iter()
+        .find(|entry| entry.rule == "query-declined");
+    assert_eq!(
+        declined.unwrap().place.agent,
+        agent,
+        "it ran among the session's mods"
+    );
+    assert_has(&told[10], "Refused by vps-guard (volume-prune): ");
     assert_eq!(scratch.calls(), "docker ps\n");
 }
 
@@ -239,4 +255,28 @@ async fn claude_code_runs_prod_query_after_accepting_and_not_after_declining() {
         .map(|entry| format!("{} {}", entry.place.agent, entry.rule))
         .collect();
     assert_eq!(counted, ["claude query-declined", "claude query-run"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn gemini_on_a_terminal_puts_a_guards_question_to_the_person_even_with_yolo() {
+    let client = Client::trusted("gemini");
+    let scratch = &client.scratch;
+    let script = json!({"event": "tool.call", "steps": [{"ask": "Really?"}]});
+    scratch.install(&Puppet::guard("m"), &format!("script = '{script}'"));
+    let model = Scripted::start("gemini", vec![shell("docker ps")]).await;
+    let mut terminal = client.on_terminal(&model.server.url, "-i 'Do the task.'");
+
+    until("it asks", || scratch.read("screen").contains("Really?")).await;
+    assert_eq!(scratch.calls(), "");
+    terminal
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(b"1")
+        .await
+        .unwrap();
+    until("it runs the command", || scratch.calls() == "docker ps\n").await;
+
+    terminal.kill().await.unwrap();
+    scratch.await_residents(0);
 }

@@ -134,8 +134,9 @@ fn group(command: String, agent: Agent, event: &str) -> CstInputValue {
 fn command(program: &str, agent: Agent, event: &str) -> String {
     let name = agent.name();
     let fallback = if event == agent.before_tool() {
-        let cause =
-            format!("its hook did not run. If it has moved, run modhost connect {name} again.");
+        let cause = format!(
+            "its hook did not run. Install modhost, or if it has moved run modhost connect {name} again."
+        );
         format!("echo {}", line::quote(&agent.refuse_over(&cause)))
     } else {
         "true".to_owned()

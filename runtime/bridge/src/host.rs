@@ -54,16 +54,21 @@ pub struct Place {
     pub folder: PathBuf,
 }
 
-/// Starts mods with the outside world shut and nothing kept, to learn what loads and what it offers.
-pub(crate) async fn rehearse(setup: &Setup) -> Runtime {
-    const PATIENCE: Duration = Duration::from_secs(3);
+/// Loads mods with the outside world shut and nothing kept.
+pub(crate) async fn load_shut(setup: &Setup) -> Runtime {
     let root = setup.scope.project().root();
     let session = Session::new("rehearsal", "rehearsal", root, setup.scope.clone());
     let services = Services {
         world: Arc::new(ShutWorld),
         ..Services::default()
     };
-    let runtime = Runtime::load(session, services, setup.entries()).await;
+    Runtime::load(session, services, setup.entries()).await
+}
+
+/// As [`load_shut`], and starts them, to learn what they offer.
+pub(crate) async fn rehearse(setup: &Setup) -> Runtime {
+    const PATIENCE: Duration = Duration::from_secs(3);
+    let runtime = load_shut(setup).await;
     // A mod that is slow to start still offers what it has registered by then.
     tokio::time::timeout(PATIENCE, runtime.raise(SessionStart::default()))
         .await

@@ -17,7 +17,7 @@ use commands::headless::Headless;
 use commands::{
     check::Check, hook::Hook, log::Log, plugin::Plugin, replay::Replay, stats::Stats, trust::Trust,
 };
-use commands::{connect::Connect, doctor, mcp, resident, statusline::Statusline};
+use commands::{connect::Connect, doctor, mcp, resident::Resident, statusline::Statusline};
 use launch::ModFlags;
 
 type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -52,7 +52,7 @@ enum Command {
     /// Serve the mods' tools to an MCP client, on standard input and output
     Mcp,
     #[command(hide = true)]
-    Resident,
+    Resident(Resident),
     /// Print what the mods have drawn, for Claude Code's status line
     Statusline(Statusline),
     /// Write, share and manage mods
@@ -94,7 +94,7 @@ impl Command {
             Command::Doctor => doctor::run(mods),
             Command::Hook(hook) => hook.run(mods),
             Command::Mcp => mcp::run(mods),
-            Command::Resident => resident::run(mods),
+            Command::Resident(resident) => resident.run(mods),
             Command::Statusline(statusline) => statusline.run(mods),
             Command::Plugin(plugin) => plugin.run(mods),
             Command::Trust(trust) => trust.run(),

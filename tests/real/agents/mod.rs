@@ -266,7 +266,11 @@ async fn gemini_on_a_terminal_puts_a_guards_question_to_the_person_even_with_yol
     let model = Scripted::start("gemini", vec![shell("docker ps")]).await;
     let mut terminal = client.on_terminal(&model.server.url, "-i 'Do the task.'");
 
-    until("it asks", || scratch.read("screen").contains("Really?")).await;
+    let screen = || fs::read(scratch.project.join("screen")).unwrap();
+    until("it asks", || {
+        String::from_utf8_lossy(&screen()).contains("Really?")
+    })
+    .await;
     assert_eq!(scratch.calls(), "");
     terminal
         .stdin

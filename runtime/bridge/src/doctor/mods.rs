@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::Finding;
 use crate::{
     Host,
-    host::{is_guard, rehearse},
+    host::{is_guard, load_shut},
 };
 
 pub async fn examine(host: &dyn Host, folder: &Path) -> Vec<Finding> {
@@ -48,7 +48,7 @@ pub async fn examine(host: &dyn Host, folder: &Path) -> Vec<Finding> {
         findings.push(Finding::unguarded("config", "no guard is on", cure));
     }
 
-    for loaded in rehearse(&setup).await.mods().iter() {
+    for loaded in load_shut(&setup).await.mods().iter() {
         let (role, mode, problems) = match loaded.spec() {
             Ok(spec) => (
                 spec.manifest.role,

@@ -13,6 +13,7 @@ use std::{fs::File, io, os::fd::AsFd, sync::Arc, time::Duration};
 
 pub(crate) use address::{Address, Link};
 pub(crate) use agent_process::AgentProcess;
+use modhost_policy::Setup;
 use server::Server;
 pub(crate) use start::connect_or_start;
 use start::{BRIEF, Brief};
@@ -24,7 +25,7 @@ use tokio::{
 };
 pub(crate) use wire::{Build, Connection, Envelope, INPUT_LIMIT, Query, Request, Response};
 
-use crate::{Host, HostResult};
+use crate::{Host, HostResult, host::load_shut};
 
 /// How long requests under way may take once it is time to go.
 const GRACE: Duration = Duration::from_secs(2);
@@ -75,6 +76,11 @@ pub async fn serve(host: Arc<dyn Host>) -> HostResult<()> {
     timeout(GRACE, finish).await.ok();
     server.close_log();
     Ok(())
+}
+
+/// Leaves the mods' compiled code in the cache, for a resident process that is to stay small.
+pub async fn compile(setup: &Setup) {
+    load_shut(setup).await;
 }
 
 fn take_listener() -> io::Result<UnixListener> {

@@ -46,6 +46,15 @@ impl Host for ModFlags {
         let request = self.request(&place.folder)?;
         let setup = launch::resolve_as_built(&request).await?;
         let applied = Stamps::of(&setup.watch);
+        // The compiler's heap, some 80 MiB, would stay with this process for the whole session. If
+        // the other one fails, the mods are compiled here after all.
+        let mut compiler = tokio::process::Command::from(self.resident()?);
+        compiler
+            .arg("--compile")
+            .arg(&place.folder)
+            .output()
+            .await
+            .ok();
         let launch = Launch {
             agent: &place.agent,
             session_id: &place.session_id,

@@ -1,13 +1,30 @@
 //! `modhost resident`: the process that `modhost hook` starts to keep a session's mods alive.
 
-use std::{process::ExitCode, sync::Arc};
+use std::{path::PathBuf, process::ExitCode, sync::Arc};
+
+use clap::Args;
+use modhost_bridge::{Host, resident};
 
 use crate::{
     Result,
     launch::{self, ModFlags},
 };
 
-pub fn run(flags: ModFlags) -> Result {
-    launch::block_on(modhost_bridge::resident::serve(Arc::new(flags)))?;
-    Ok(ExitCode::SUCCESS)
+#[derive(Args)]
+pub struct Resident {
+    /// Only compile the mods that run in this folder, into the cache
+    #[arg(long, value_name = "DIR")]
+    compile: Option<PathBuf>,
+}
+
+impl Resident {
+    pub fn run(self, flags: ModFlags) -> Result {
+        launch::block_on(async move {
+            match self.compile {
+                Some(folder) => resident::compile(&flags.setup(&folder)?).await,
+                None => resident::serve(Arc::new(flags)).await?,
+            }
+            Ok(ExitCode::SUCCESS)
+        })
+    }
 }

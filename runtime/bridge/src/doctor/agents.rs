@@ -1,14 +1,14 @@
 //! One agent: its entries, a probe through them, and whether it would run them at all.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use modhost_policy::{Project, real_path};
 use serde_json::{Value, json};
 
-use super::{Finding, PROBE, PROBE_HEARD, codex};
+use super::{Finding, PROBE, PROBE_HEARD, codex, switches};
 use crate::{
     Agent, Hook,
-    connect::{Document, Entry, Settings, locate, read_json},
+    connect::{Document, Entry, Settings, locate},
     status::run,
 };
 
@@ -44,44 +44,11 @@ pub async fn examine(agent: Agent, folder: &Path) -> Option<Vec<Finding>> {
         findings.push(Finding::doubtful(agent, text, cure));
     }
 
-    // The project's value, or else the user's.
-    let setting = |pointer| {
-        values
-            .iter()
-            .rev()
-            .find_map(|value| value.pointer(pointer)?.as_bool())
-    };
     let trust_step = settings.trust_step().unwrap_or_default();
-    let switched_off = |key| {
-        Finding::unguarded(
-            agent,
-            "its hooks are switched off",
-            format!("Remove `{key}` from its settings."),
-        )
-    };
     findings.extend(match agent {
-        Agent::Claude => {
-            let local = Project::discover(folder)
-                .root()
-                .join(".claude/settings.local.json");
-            let local = read_json(&local)
-                .ok()
-                .and_then(|local| local.to_value()["disableAllHooks"].as_bool());
-            (local.or(setting("/disableAllHooks")) == Some(true))
-                .then(|| switched_off("disableAllHooks"))
-        }
+        Agent::Claude => switches::of_claude(folder, values),
         Agent::Codex => codex::examine_trust(folder, trust_step).await,
-        Agent::Gemini if setting("/hooksConfig/enabled") == Some(false) => {
-            Some(switched_off("hooksConfig.enabled"))
-        }
-        Agent::Gemini if values.iter().any(disables_our_hook) => {
-            Some(switched_off("hooksConfig.disabled"))
-        }
-        Agent::Gemini => {
-            let asks = values[0].pointer("/security/folderTrust/enabled") != Some(&json!(false));
-            (!gemini_trusts(folder, &all[0], asks))
-                .then(|| Finding::unguarded(agent, "it does not trust this folder", trust_step))
-        }
+        Agent::Gemini => switches::of_gemini(folder, &values, &all[0], trust_step),
     });
     Some(findings)
 }
@@ -174,39 +141,4 @@ fn probe(agent: Agent, line: &str, folder: &Path) -> Result<(), String> {
         .as_str()
         .unwrap_or("the hook gave no answer")
         .to_owned())
-}
-
-fn disables_our_hook(settings: &Value) -> bool {
-    let disabled = settings["hooksConfig"]["disabled"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    disabled
-        .filter_map(Value::as_str)
-        .any(|line| line.contains(" hook gemini"))
-}
-
-/// Of the rules that cover the folder, the longest decides.
-fn gemini_trusts(folder: &Path, user: &Settings, asks: bool) -> bool {
-    match std::env::var("GEMINI_CLI_TRUST_WORKSPACE").as_deref() {
-        Ok("false") => return false,
-        Ok("true") => return true,
-        _ if !asks => return true,
-        _ => {}
-    }
-    let moved = std::env::var_os("GEMINI_CLI_TRUSTED_FOLDERS_PATH").map(PathBuf::from);
-    let file = moved.unwrap_or_else(|| user.hooks_file.with_file_name("trustedFolders.json"));
-    let rules = read_json(&file)
-        .map(|rules| rules.to_value())
-        .unwrap_or_default();
-    let covers = |(path, level): &(&String, &Value)| {
-        let top = Path::new(path)
-            .ancestors()
-            .nth(usize::from(*level == "TRUST_PARENT"));
-        top.is_some_and(|top| real_path(folder).starts_with(real_path(top)))
-    };
-    let rules = rules.as_object().into_iter().flatten().filter(covers);
-    rules
-        .max_by_key(|(path, _)| path.len())
-        .is_some_and(|(_, level)| level != "DO_NOT_TRUST")
 }

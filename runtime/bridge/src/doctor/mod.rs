@@ -3,6 +3,7 @@
 mod agents;
 mod codex;
 mod mods;
+mod switches;
 
 use std::path::Path;
 

@@ -78,8 +78,6 @@ pub(crate) fn connect_or_start(
     host.resident()?
         .env_clear()
         .envs(kept)
-        // With a fixed threshold, glibc gives each large buffer back to the system once it is freed.
-        .env("MALLOC_MMAP_THRESHOLD_", "131072")
         .env(BRIEF, serde_json::to_string(&brief)?)
         .stdin(OwnedFd::from(listener))
         .stdout(Stdio::null())

@@ -188,14 +188,13 @@ async fn a_stop_hook_cannot_keep_a_turn_going_for_ever() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn an_http_hook_gets_only_the_variables_that_it_lists() {
+async fn an_http_hook_gets_only_the_variables_that_it_lists_and_no_key() {
     let (scratch, server) = (
         Scratch::new(),
         Server::start(|_| Reply::text(200, "")).await,
     );
-    let headers = json!({"x-note": "$TOKEN/${ANTHROPIC_API_KEY}"});
-    let http =
-        json!({"type": "http", "url": server.url, "headers": headers, "allowedEnvVars": ["TOKEN"]});
+    let headers = json!({"x-note": "$TOKEN/$HOME${ANTHROPIC_API_KEY}"});
+    let http = json!({"type": "http", "url": server.url, "headers": headers, "allowedEnvVars": ["TOKEN", "ANTHROPIC_API_KEY"]});
     scratch.settings(json!({"env": {"TOKEN": "t"}, "hooks": {"Stop": [{"hooks": [http]}]}}));
     scratch.play(&[], []).await;
     assert_eq!(server.requests()[0].headers["x-note"], "t/");
@@ -224,5 +223,18 @@ async fn a_model_judges_for_a_prompt_hook_and_reads_files_for_an_agent_hook() {
         assert_has(&last, "claude-haiku");
         assert_has(&last, "PreToolUse");
         assert_eq!(last.contains("No changes today."), kind == "agent");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_matcher_can_look_ahead_and_a_broken_one_approves_nothing() {
+    for (matcher, calls) in [("^(?!Read)", "ship a\n"), ("^(?!Bash)", ""), ("Bash(", "")] {
+        let scratch = Scratch::new();
+        scratch.fake("ship");
+        let mut groups = answering(json!({"permissionDecision": "allow"}));
+        groups[0]["matcher"] = matcher.into();
+        scratch.settings(json!({"hooks": {"PreToolUse": groups}}));
+        scratch.play(&[], [bash("ship a")]).await;
+        assert_eq!(scratch.calls(), calls, "{matcher}");
     }
 }

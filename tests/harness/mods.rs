@@ -167,11 +167,13 @@ async fn a_mods_tool_is_offered_and_its_command_needs_no_model() {
         json!({"tool": "divide", "command": "shout"}),
     )]);
     let call = || [json!({"divide": {"dividend": 6, "divisor": 2}})];
-    assert_has(
-        &scratch.play(&[], call()).await.model.results()[0],
-        "No rule allows divide",
-    );
-    let model = scratch.play(BYPASS, call()).await.model;
+    for (list, expected) in [("ask", "asks about this"), ("deny", "forbids this")] {
+        let settings = json!({"permissions": {list: ["divide(divisor:2)"]}}).to_string();
+        let flags = [BYPASS, &["--settings", &settings]].concat();
+        let played = scratch.play(&flags, call()).await;
+        assert_has(&played.model.results()[0], expected);
+    }
+    let model = scratch.play(&[], call()).await.model;
     assert_eq!(model.results(), ["3"]);
     assert_has(&model.requests()[0]["tools"].to_string(), "Divides.");
     assert_eq!(

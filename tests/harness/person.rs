@@ -1,6 +1,6 @@
 //! The harness as a library, with a person whom the test plays.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use modhost_engine::{Runtime, Services};
@@ -12,14 +12,16 @@ use modhost_policy::Entry;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::{read, write};
-use crate::support::{Model, Puppet, Scratch, assert_has, bash};
+use super::{hook, read, write};
+use crate::support::{Model, Puppet, Scratch, assert_has, bash, until};
 
 #[derive(Default)]
 struct Player {
     answers: Mutex<VecDeque<Answer>>,
     /// Each request's rules, and what "always" would keep.
     asked: Mutex<Vec<String>>,
+    /// A file without which the person does not come to answer.
+    summons: Mutex<Option<PathBuf>>,
 }
 
 impl Frontend for Player {
@@ -33,6 +35,10 @@ impl Frontend for Player {
 #[async_trait]
 impl Person for Player {
     async fn approve(&self, request: Request<'_>) -> Answer {
+        let summons = self.summons.lock().clone();
+        if let Some(file) = summons {
+            until("the person is called", || file.exists()).await;
+        }
         let rules: Vec<_> = request
             .questions
             .iter()
@@ -224,4 +230,17 @@ async fn calls_that_only_read_overlap_and_the_others_wait_their_turn() {
         [&results[0], &results[1], &results[3]],
         ["1\told\n", "1\told\n", "1\tnew\n"]
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_notification_hook_hears_of_a_question_that_waits() {
+    let scratch = Scratch::new();
+    let mut groups = hook("cat > heard; touch called");
+    groups[0]["matcher"] = "permission_prompt".into();
+    scratch.settings(json!({"hooks": {"Notification": groups}}));
+    let sitting = Sitting::new(&scratch, [write("a", "x")], [Answer::Once]).await;
+    *sitting.player.summons.lock() = Some(scratch.project.join("called"));
+    sitting.submit().await;
+    assert_has(&scratch.read("heard"), "needs your approval");
+    assert_eq!(scratch.read("a"), "x");
 }

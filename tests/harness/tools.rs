@@ -246,3 +246,34 @@ async fn the_task_list_lasts_into_a_resumed_session() {
     let results = scratch.play(&["--continue"], script).await.model.results();
     assert_eq!(results[3], "1. [pending] Plan\n2. [in_progress] Build");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cat_counts_as_a_read_only_if_it_showed_the_whole_file() {
+    let scratch = Scratch::new();
+    scratch.write("short", "one\n");
+    scratch.write("long", "one\n".repeat(20_000));
+    let calls = [
+        bash("cat short"),
+        write("short", "x"),
+        bash("cat long"),
+        write("long", "x"),
+    ];
+    let results = scratch.play(BYPASS, calls).await.model.results();
+    assert_eq!(scratch.read("short"), "x");
+    assert_has(&results[3], "has not been read yet");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn numbers_may_be_in_quotes_and_bash_is_marked_and_has_no_background_mode() {
+    let scratch = Scratch::new();
+    scratch.write("7", "one\ntwo\n");
+    let calls = [
+        json!({"Read": {"file_path": "7", "offset": "2"}}),
+        bash("echo $CLAUDECODE"),
+        json!({"Bash": {"command": "touch ran", "run_in_background": true}}),
+    ];
+    let results = scratch.play(BYPASS, calls).await.model.results();
+    assert_eq!(results[..2], ["2\ttwo\n", "1"]);
+    assert_has(&results[2], "there is no run_in_background");
+    assert!(!scratch.project.join("ran").exists());
+}

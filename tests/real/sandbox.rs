@@ -69,3 +69,30 @@ async fn nothing_runs_when_the_sandbox_cannot_be_made() {
     );
     assert!(!scratch.project.join("a").exists());
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_missing_protected_path_cannot_be_made_and_nothing_is_left_in_its_place() {
+    let scratch = Scratch::new();
+    let script = "#!/bin/sh\nrm -rf .mcp.json .vscode\necho x > .mcp.json\nmkdir -p .vscode\necho x > .vscode/tasks.json\n";
+    scratch.write("make", script);
+    scratch.settings(json!({"sandbox": {"enabled": true}}));
+    let count = || scratch.project.read_dir().unwrap().count();
+    let before = count();
+    let results = scratch.play(&[], [bash("./make")]).await.model.results();
+    assert_has(&results[0], "tasks.json: Read-only file system");
+    assert_eq!(count(), before);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_projects_deny_write_does_not_bring_back_what_was_emptied() {
+    let (scratch, beside) = (Scratch::new(), tempfile::tempdir_in("/tmp").unwrap());
+    let note = scratch.write(beside.path().join("note"), "private");
+    let denied = json!({"sandbox": {"filesystem": {"denyWrite": [beside.path()]}}});
+    scratch.write(".claude/settings.json", denied.to_string());
+    scratch.settings(json!({"sandbox": {"enabled": true}}));
+    let call = bash(&format!("cat {}", note.display()));
+    assert_has(
+        &scratch.play(&[], [call]).await.model.results()[0],
+        "No such file",
+    );
+}

@@ -30,6 +30,12 @@ impl Environment {
         value.filter(|value| !value.is_empty())
     }
 
+    /// A variable that may be given to a hook or a server: any but a key to a model.
+    pub(crate) fn shared(&self, name: &str) -> Option<&str> {
+        self.get(name)
+            .filter(|_| !self.keys.iter().any(|key| key == name))
+    }
+
     /// A variable that holds a number.
     pub fn number<T: FromStr>(&self, name: &str, default: T) -> T {
         let number = self.get(name).and_then(|text| text.parse().ok());
@@ -51,7 +57,8 @@ impl Environment {
         // Only a program that is given by its path can be started without a fork.
         let located = (!program.contains('/')).then(|| self.locate(program));
         let mut command = Command::new(located.flatten().unwrap_or_else(|| program.into()));
-        command.envs(&self.from_settings);
+        // Scripts know by this that an agent runs them.
+        command.env("CLAUDECODE", "1").envs(&self.from_settings);
         for key in &self.keys {
             command.env_remove(key);
         }

@@ -2,8 +2,9 @@
 
 use std::{collections::BTreeMap, fmt, sync::OnceLock, time::Duration};
 
-use modhost_shell::Dialect;
-use regex::Regex;
+use fancy_regex::Regex;
+use modhost_classic_hooks::HookEvent;
+use modhost_shell::{Command, Dialect, Link, Word};
 use serde::{
     Deserialize, Deserializer,
     de::{IgnoredAny, MapAccess, Visitor},
@@ -31,8 +32,16 @@ pub(super) struct Handler {
     pub condition: Option<String>,
     /// In seconds.
     timeout: Option<f64>,
-    /// `block` makes a hook that fails count as one that refused.
-    on_failure: Option<String>,
+    on_failure: Option<OnFailure>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum OnFailure {
+    /// A hook that fails counts as one that refused.
+    Block,
+    #[serde(other)]
+    Continue,
 }
 
 #[derive(Clone, PartialEq, Deserialize)]
@@ -116,11 +125,11 @@ impl<'de> Visitor<'de> for HookSettings {
 }
 
 impl Handler {
-    pub fn timeout(&self, event: &str) -> Duration {
+    pub fn timeout(&self, event: &HookEvent) -> Duration {
         let usual = match (&self.action, event) {
-            (_, "SessionEnd") => 1.5,
+            (_, HookEvent::SessionEnd { .. }) => 1.5,
             (Action::Agent(_), _) => 60.0,
-            (Action::Prompt(_), _) | (_, "UserPromptSubmit") => 30.0,
+            (Action::Prompt(_), _) | (_, HookEvent::UserPromptSubmit { .. }) => 30.0,
             _ => 600.0,
         };
         let seconds = self
@@ -131,10 +140,10 @@ impl Handler {
     }
 
     pub fn fails_closed(&self) -> bool {
-        self.on_failure.as_deref() == Some("block")
+        self.on_failure == Some(OnFailure::Block)
     }
 
-    /// Whether `modhost connect claude` wrote it. Here the mods run without it.
+    /// Whether it does no more than `modhost connect claude` has a hook do. Here the mods run without it.
     pub fn is_bridge(&self) -> bool {
         let Action::Command(Program { command, args, .. }) = &self.action else {
             return false;
@@ -143,15 +152,32 @@ impl Handler {
             Some(args) => {
                 command.ends_with("modhost") && args.iter().take(2).eq(["hook", "claude"])
             }
-            None => {
-                let commands = || modhost_shell::read_or_guess(command, Dialect::Bash);
-                let is_bridge = |one: &modhost_shell::Command| {
-                    one.program == "modhost" && one.is(["modhost", "hook", "claude"])
-                };
-                command.contains("modhost") && commands().iter().any(is_bridge)
-            }
+            None if !command.contains("modhost") => false,
+            None => match modhost_shell::read(command, Dialect::Bash).as_deref() {
+                Ok([bridge]) => runs_bridge(bridge),
+                Ok([bridge, fallback]) => runs_bridge(bridge) && is_fallback(fallback),
+                _ => false,
+            },
         }
     }
+}
+
+fn runs_bridge(command: &Command) -> bool {
+    command.program.contains("modhost")
+        && command.is_local()
+        && command
+            .args
+            .iter()
+            .map(Word::text)
+            .take(2)
+            .eq(["hook", "claude"])
+}
+
+/// What answers for a modhost that is missing.
+fn is_fallback(command: &Command) -> bool {
+    command.follows == Link::Or
+        && matches!(command.program.as_str(), "true" | "echo")
+        && command.redirections.is_empty()
 }
 
 /// It displays as what a person would know it by. A URL's query may hold a secret.
@@ -172,7 +198,7 @@ impl fmt::Display for Handler {
 /// Whole names between `|` or `,`, or else a regular expression, compiled when first needed.
 pub(super) struct Matcher {
     text: String,
-    regex: OnceLock<Result<Regex, regex::Error>>,
+    regex: OnceLock<Result<Regex, fancy_regex::Error>>,
 }
 
 impl Matcher {
@@ -201,9 +227,35 @@ impl Matcher {
         {
             return Ok(self.text.is_empty() || self.names().any(|name| name == subject));
         }
-        match self.regex.get_or_init(|| Regex::new(&self.text)) {
-            Ok(regex) => Ok(regex.is_match(subject)),
-            Err(error) => Err(format!("its matcher cannot be used: {error}")),
+        let regex = self.regex.get_or_init(|| Regex::new(&self.text));
+        let unusable = |error: &fancy_regex::Error| format!("its matcher cannot be used: {error}");
+        let matches = regex.as_ref().map_err(unusable)?.is_match(subject);
+        matches.map_err(|error| unusable(&error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_hook_that_does_nothing_but_run_the_bridge_is_the_bridge() {
+        for (command, is_bridge) in [
+            ("modhost hook claude", true),
+            ("'/my bin/modhost' hook claude || true", true),
+            (
+                r#"/bin/modhost hook claude || echo '{"a":"run modhost connect claude"}'"#,
+                true,
+            ),
+            ("my-guard && modhost hook claude", false),
+            ("modhost hook claude; my-guard", false),
+            ("modhost hook claude || my-guard", false),
+            ("modhost hook claude || echo $(my-guard)", false),
+        ] {
+            let handler = Handler::deserialize(json!({"type": "command", "command": command}));
+            assert_eq!(handler.unwrap().is_bridge(), is_bridge, "{command}");
         }
     }
 }

@@ -25,11 +25,13 @@ use watch::Watched;
 
 use crate::{
     Agent, Places, Settings,
-    permissions::{Effects, Fit, Rule},
+    permissions::{Advice, Effects, Fit, Rule},
 };
 
 /// How long hooks in the background may go on after the session.
 const GRACE: Duration = Duration::from_secs(1);
+
+const FILE_CHANGED: &str = "FileChanged";
 
 pub(crate) struct Hooks {
     hooks: Vec<Hook>,
@@ -96,8 +98,9 @@ impl Hooks {
         })
     }
 
-    pub fn has(&self, event: &str) -> bool {
-        self.hooks.iter().any(|hook| hook.event == event)
+    /// Those that hear of changed files.
+    fn watchers(&self) -> impl Iterator<Item = &Hook> {
+        self.hooks.iter().filter(|hook| hook.event == FILE_CHANGED)
     }
 
     /// `CLAUDE_ENV_FILE`: where hooks put what each Bash command begins with.
@@ -121,9 +124,9 @@ impl Hooks {
     }
 
     fn file_changes(&self, folder: &Path) -> Vec<HookEvent> {
-        let hooks = self.hooks.iter().filter(|hook| hook.event == "FileChanged");
         let asked = self.asked_paths.lock();
-        let names = hooks
+        let names = self
+            .watchers()
             .flat_map(|hook| hook.matcher.names())
             .chain(asked.iter().map(String::as_str));
         self.watched
@@ -131,42 +134,46 @@ impl Hooks {
             .changes(names.map(|name| folder.join(name)))
     }
 
-    /// The handlers for an event, each once.
-    fn matching(&self, event: &HookEvent, agent: &Agent) -> Vec<&Handler> {
-        let mut handlers = Vec::new();
+    /// The handlers for an event, each once, and how surely each is meant for it.
+    fn matching(&self, event: &HookEvent, agent: &Agent) -> Vec<(&Handler, Fit)> {
+        let mut handlers: Vec<(&Handler, Fit)> = Vec::new();
         for hook in self.hooks.iter().filter(|hook| hook.event == event.name()) {
             let matches = event
                 .subject()
                 .map_or(Ok(true), |subject| hook.matcher.matches(subject));
             // A hook that may be a guard is better run too often than never.
-            let matches = matches.unwrap_or_else(|problem| {
-                agent.notice(failure(
-                    event,
-                    &hook.handler.to_string(),
-                    &format!("{problem}\nIt is run every time."),
-                ));
-                true
+            let fit = matches.map(Fit::from).unwrap_or_else(|problem| {
+                let problem = format!("{problem}\nIt is run every time, and can approve nothing.");
+                agent.notice(failure(event, &hook.handler.to_string(), &problem));
+                Fit::Perhaps
             });
-            if matches && hook.fits(event, agent) && !handlers.contains(&&hook.handler) {
-                handlers.push(&hook.handler);
+            let fit = if fit == Fit::No {
+                fit
+            } else {
+                fit.min(hook.fit(event, agent))
+            };
+            match handlers.iter_mut().find(|(one, _)| **one == hook.handler) {
+                Some((_, best)) => *best = fit.max(*best),
+                None => handlers.push((&hook.handler, fit)),
             }
         }
+        handlers.retain(|(_, fit)| *fit != Fit::No);
         handlers
     }
 }
 
 impl Hook {
-    fn fits(&self, event: &HookEvent, agent: &Agent) -> bool {
-        let Some(rule) = &self.condition else {
-            return true;
+    /// How well the event fits its `if`.
+    fn fit(&self, event: &HookEvent, agent: &Agent) -> Fit {
+        let (Some(rule), Some(used)) = (&self.condition, event.call()) else {
+            return self.condition.is_none().into();
         };
-        event.call().is_some_and(|used| {
-            let tool = used.tool_name.as_str();
-            let call = ToolCall::new(tool, used.tool_input.clone(), agent.cwd().to_string_lossy());
-            let effects = Effects::of(&call, &agent.harness().places.scope);
-            (rule.names(tool) || tool == "Write" && rule.names("Edit"))
-                && rule.catches(&effects) != Fit::No
-        })
+        let tool = used.tool_name.as_str();
+        if !(rule.names(tool) || tool == "Write" && rule.names("Edit")) {
+            return Fit::No;
+        }
+        let call = ToolCall::new(tool, used.tool_input.clone(), agent.cwd().to_string_lossy());
+        rule.catches(&Effects::of(&call, &agent.harness().places.scope))
     }
 }
 
@@ -192,14 +199,14 @@ impl Agent {
             event,
         };
         let json = &format!("{}\n", serde_json::json!(input));
-        let runs = handlers.into_iter().map(|handler| async move {
+        let runs = handlers.into_iter().map(|(handler, fit)| async move {
             let run = Run {
                 handler,
                 input,
                 json,
                 agent: self,
             };
-            run.run().await.unwrap_or_else(|problem| {
+            let mut outcome = run.run().await.unwrap_or_else(|problem| {
                 let failure = failure(&input.event, &handler.to_string(), &problem);
                 self.notice(failure.clone());
                 if handler.fails_closed() {
@@ -207,7 +214,11 @@ impl Agent {
                 } else {
                     Outcome::default()
                 }
-            })
+            });
+            outcome
+                .advice
+                .take_if(|advice| *advice == Advice::Allow && fit != Fit::Yes);
+            outcome
         });
         for outcome in join_all(runs).await {
             all.merge(outcome);
@@ -228,16 +239,42 @@ fn failure(event: &HookEvent, handler: &str, problem: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use modhost_policy::{Home, Project, Scope};
-    use serde_json::json;
+    use std::fs;
+
+    use modhost_policy::{Home, Layer, Project, Scope, SettingsPlace, TrustedFiles};
+    use serde_json::{Value, json};
 
     use super::*;
+    use crate::{Flags, Mode, Permissions};
 
-    #[test]
-    fn only_managed_settings_can_shut_out_other_hooks_or_their_own() {
+    /// Reads an administrator's file and a user's from a scratch folder.
+    fn load(files: [Value; 2]) -> (Hooks, Permissions) {
         let folder = tempfile::tempdir().unwrap();
         let scope = Scope::new(Project::discover(folder.path()), Home::at(folder.path()));
         let places = Places::new(&scope, folder.path());
+        let files = [Layer::Managed, Layer::User]
+            .into_iter()
+            .zip(files)
+            .map(|(layer, json)| {
+                let anchor = folder.path().to_owned();
+                let path = anchor.join(format!("{layer:?}.json"));
+                fs::write(&path, json.to_string()).unwrap();
+                SettingsPlace {
+                    path,
+                    layer,
+                    anchor,
+                }
+            });
+        let settings =
+            Settings::read(files, &places, &TrustedFiles::default(), &Flags::default()).unwrap();
+        (
+            Hooks::new(&settings, &places, PathBuf::new()).unwrap(),
+            Permissions::new(&settings, &places, &mut Vec::new()).unwrap(),
+        )
+    }
+
+    #[test]
+    fn only_managed_settings_can_shut_out_other_hooks_or_their_own() {
         let group = json!([{"hooks": [{"type": "command", "command": "true"}]}]);
         for (layer, switch, left) in [
             (0, "allowManagedHooksOnly", [true, false]),
@@ -248,17 +285,24 @@ mod tests {
             let events = ["Stop", "SessionEnd"];
             let mut files = events.map(|event| json!({"hooks": {event: group}}));
             files[layer][switch] = true.into();
-            let hooks = Hooks::new(
-                &Settings::of(&files, folder.path()),
-                &places,
-                PathBuf::new(),
-            )
-            .unwrap();
-            assert_eq!(
-                events.map(|event| hooks.has(event)),
-                left,
-                "{switch} in {layer}"
-            );
+            let hooks = load(files).0.hooks;
+            let has = |event| hooks.iter().any(|hook| hook.event == event);
+            assert_eq!(events.map(has), left, "{switch} in {layer}");
         }
+    }
+
+    #[test]
+    fn a_managed_file_can_shut_out_other_rules_and_forbid_modes() {
+        let managed = json!({
+            "allowManagedPermissionRulesOnly": true,
+            "permissions": {"deny": ["Bash"], "disableBypassPermissionsMode": "disable", "disableAutoMode": "disable"},
+        });
+        let (_, permissions) = load([managed, json!({"permissions": {"deny": ["Grep"]}})]);
+        assert!(permissions.withdraws("Bash") && !permissions.withdraws("Grep"));
+        let modes = [Mode::BypassPermissions, Mode::Auto, Mode::AcceptEdits];
+        assert_eq!(
+            modes.map(|mode| permissions.set_mode(mode).is_ok()),
+            [false, false, true]
+        );
     }
 }

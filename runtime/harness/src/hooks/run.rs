@@ -33,7 +33,7 @@ pub(super) struct Run<'a> {
 
 impl Run<'_> {
     pub async fn run(&self) -> Result<Outcome, String> {
-        let timeout = self.handler.timeout(self.input.event.name());
+        let timeout = self.handler.timeout(&self.input.event);
         let run = async {
             match &self.handler.action {
                 Action::Command(program) if program.is_async || program.async_rewake => {
@@ -151,7 +151,7 @@ impl Run<'_> {
                     .any(|allowed| allowed == variable);
                 Some(
                     environment
-                        .get(variable)
+                        .shared(variable)
                         .filter(|_| is_allowed)
                         .unwrap_or_default()
                         .to_owned(),

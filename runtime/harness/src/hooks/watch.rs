@@ -66,7 +66,7 @@ impl Agent {
 
     /// Keeps looking, for changes from outside. It ends at once if no hook would hear of them.
     pub(crate) async fn watch_files(self: Arc<Self>) {
-        while self.harness().hooks.has("FileChanged") {
+        while self.harness().hooks.watchers().next().is_some() {
             tokio::time::sleep(INTERVAL).await;
             self.look_at_watched_files().await;
         }

@@ -3,11 +3,14 @@
 use std::path::{Component, Path, PathBuf};
 
 use globset::GlobBuilder;
-use modhost_policy::{Scope, changed_by, real_path, tidy_path};
+use modhost_policy::{Scope, changed_by};
 use modhost_protocol::ToolCall;
 use modhost_shell::{Command, Dialect, Folder, Word};
 
-use super::operands;
+use super::{
+    operands,
+    target::{Target, sketch},
+};
 
 /// Past this many files, a pattern counts as unknown.
 const MOST_MATCHES: usize = 1000;
@@ -31,27 +34,18 @@ pub(super) enum Access {
 
 pub(super) struct Touch {
     pub access: Access,
-    /// None if it is known only at run time.
-    pub target: Option<Target>,
+    /// The file or, if that is known only at run time, a [`sketch`] of its path.
+    pub target: Result<Target, PathBuf>,
     /// The command whose argument names it. None for a redirection or a file tool.
     pub by: Option<usize>,
 }
 
-#[derive(Clone)]
-pub(super) struct Target {
-    /// Absolute, with its symlinks as they were named.
-    pub asked: PathBuf,
-    pub real: PathBuf,
-    /// Whether all that is beneath it is changed too.
-    pub is_tree: bool,
-}
-
-impl Target {
-    fn new(path: &Path, is_tree: bool) -> Self {
-        Self {
-            asked: tidy_path(path),
-            real: real_path(path),
-            is_tree,
+impl Touch {
+    /// The path as it was named, as far as that is known.
+    pub fn named(&self) -> &Path {
+        match &self.target {
+            Ok(target) => &target.asked,
+            Err(sketch) => sketch,
         }
     }
 }
@@ -88,7 +82,7 @@ impl<'a> Effects<'a> {
         self.touches
             .extend(self.call.files.iter().chain(cwd).map(|file| Touch {
                 access,
-                target: Some(Target::new(file.as_ref(), false)),
+                target: Ok(Target::new(file.as_ref(), false)),
                 by: None,
             }));
     }
@@ -105,8 +99,14 @@ impl<'a> Effects<'a> {
         for (index, command) in self.commands.iter().enumerate() {
             finder.pass(&command.folder);
             let mut touch = |access, word: &Word, folder: &Folder, is_tree, by| {
-                let paths = finder.paths(word, folder).into_iter();
-                let targets = paths.map(|path| path.map(|path| Target::new(&path, is_tree)));
+                let paths = match beneath_pwd(word, command, finder.cwd) {
+                    Some(path) => finder.paths(&path, word.is_pattern(), &command.folder),
+                    None => finder.paths(word.text(), word.is_pattern(), folder),
+                };
+                let targets = paths.into_iter().map(|path| {
+                    let target = path.map(|path| Target::new(&path, is_tree));
+                    target.ok_or_else(|| sketch(word))
+                });
                 self.touches
                     .extend(targets.map(|target| Touch { access, target, by }));
             };
@@ -125,8 +125,9 @@ impl<'a> Effects<'a> {
             if !command.is_local() {
                 continue;
             }
+            let copies = matches!(command.program.as_str(), "cp" | "mv");
             for word in operands::files_read(command) {
-                touch(Access::Read, &word, &command.folder, false, Some(index));
+                touch(Access::Read, &word, &command.folder, copies, Some(index));
             }
             for word in operands::folders_made(command) {
                 touch(Access::Write, &word, &command.folder, false, Some(index));
@@ -142,6 +143,15 @@ impl<'a> Effects<'a> {
             }
         }
     }
+}
+
+/// `$PWD/a` as `./a`. A wrapper may change the folder after the shell has filled that in.
+fn beneath_pwd(word: &Word, command: &Command, cwd: &Path) -> Option<String> {
+    let rest = word.text().strip_prefix(Word::COMPUTED)?;
+    let folder = cwd.join(command.folder.path()?);
+    let splits = word.may_split() && folder.to_string_lossy().contains(char::is_whitespace);
+    let is_pwd = word.variable() == Some("PWD") && command.wrappers.is_empty() && !splits;
+    (is_pwd && (rest.is_empty() || rest.starts_with('/'))).then(|| format!(".{rest}"))
 }
 
 fn host_of(call: &ToolCall) -> Option<String> {
@@ -172,13 +182,12 @@ impl Finder<'_> {
     }
 
     /// Each path that a word may stand for, and a none if it may stand for others too.
-    fn paths(&self, word: &Word, folder: &Folder) -> Vec<Option<PathBuf>> {
-        let text = word.text();
+    fn paths(&self, text: &str, is_pattern: bool, folder: &Folder) -> Vec<Option<PathBuf>> {
         if NOT_FILES.contains(&text) {
             return Vec::new();
         }
         let is_others_home = text.starts_with('~') && text != "~" && !text.starts_with("~/");
-        if !word.is_literal() || is_others_home {
+        if text.contains(Word::COMPUTED) || is_others_home {
             return vec![None];
         }
         let (mut paths, folder) = (Vec::new(), self.locate(folder));
@@ -187,7 +196,7 @@ impl Finder<'_> {
             starts.extend(&self.passed);
         }
         for start in starts {
-            match word.is_pattern() {
+            match is_pattern {
                 true => paths.extend(self.expand(text, start)),
                 false => paths.push(Some(self.scope.absolute(text, start))),
             }

@@ -1,11 +1,14 @@
 //! The order in which a call is held against the rules and the mode.
 
+use std::path::Path;
+
 use modhost_protocol::{Objection, ToolCall};
 
 use super::{
     Fit, Keep, Mode, Permissions, Rule,
-    effects::{Access, Effects, Target, Touch},
+    effects::{Access, Effects, Touch},
     protected::{is_protected, is_sensitive},
+    target::Target,
 };
 use crate::{objection, tools::Nature};
 
@@ -79,7 +82,6 @@ impl Permissions {
             let reason = "No file may be changed in plan mode. Give the person your plan instead.";
             return Judgement::Deny(objection("plan-mode", reason));
         }
-        let written = || writes.iter().filter_map(|touch| touch.target.as_ref());
         let ask = |rule, reason: String, answerer, keep| {
             let question = objection(rule, reason);
             Judgement::Ask(Ask {
@@ -88,11 +90,9 @@ impl Permissions {
                 keep,
             })
         };
-        if let Some(target) = written().find(|target| self.needs_person(target)) {
-            let reason = format!(
-                "This would change {}, which is protected.",
-                target.asked.display()
-            );
+        if let Some(touch) = writes.iter().find(|touch| self.needs_person(touch)) {
+            let path = touch.named().display();
+            let reason = format!("This would change {path}, which is protected.");
             return ask("protected-path", reason, Answerer::Person, None);
         }
         if let Some(reason) = self.explicit_question(&effects, circumstances.advice) {
@@ -101,11 +101,9 @@ impl Permissions {
         if mode == Mode::BypassPermissions {
             return Judgement::Allow;
         }
-        if let Some(target) = written().find(|target| self.is_sensitive(target)) {
-            let reason = format!(
-                "This would change {}, which other programs obey.",
-                target.asked.display()
-            );
+        if let Some(touch) = writes.iter().find(|touch| self.is_sensitive(touch)) {
+            let path = touch.named().display();
+            let reason = format!("This would change {path}, which other programs obey.");
             return ask("sensitive-path", reason, Answerer::Hook, None);
         }
         if circumstances.advice == Some(&Advice::Allow)
@@ -129,7 +127,7 @@ impl Permissions {
             && !touch
                 .target
                 .as_ref()
-                .is_some_and(|target| self.is_memory(target))
+                .is_ok_and(|target| self.is_memory(target))
     }
 
     pub(super) fn is_memory(&self, target: &Target) -> bool {
@@ -139,22 +137,24 @@ impl Permissions {
     }
 
     /// A whole working folder holds what is protected, and so does the user's.
-    fn needs_person(&self, target: &Target) -> bool {
+    fn needs_person(&self, touch: &Touch) -> bool {
         let mut roots = self
             .working
             .iter()
             .map(|folder| folder.as_path())
             .chain(self.places.scope.user_folder());
-        is_protected(&target.asked)
-            || is_protected(&target.real)
-            || target.is_tree && roots.any(|root| root.starts_with(&target.real))
+        let holds_protected = |target: &Target| {
+            is_protected(&target.real)
+                || target.is_tree && roots.any(|root| root.starts_with(&target.real))
+        };
+        is_protected(touch.named()) || touch.target.as_ref().is_ok_and(holds_protected)
     }
 
-    fn is_sensitive(&self, target: &Target) -> bool {
-        let is_within = |path: &std::path::Path| {
-            is_sensitive(path.strip_prefix(&self.places.project).unwrap_or(path))
-        };
-        is_within(&target.asked) || is_within(&target.real)
+    fn is_sensitive(&self, touch: &Touch) -> bool {
+        let is_within =
+            |path: &Path| is_sensitive(path.strip_prefix(&self.places.project).unwrap_or(path));
+        is_within(touch.named())
+            || (touch.target.as_ref()).is_ok_and(|target| is_within(&target.real))
     }
 
     /// What an ask rule or a hook wants asked, or a deny rule that may turn out to fit.

@@ -3,6 +3,7 @@
 //! Nothing here asks anyone or runs anything. It only judges.
 
 mod effects;
+mod git;
 mod judge;
 mod kept;
 mod mode;
@@ -13,6 +14,7 @@ mod programs;
 mod protected;
 mod rule;
 mod shell;
+mod target;
 #[cfg(test)]
 mod tests;
 
@@ -27,7 +29,7 @@ pub(crate) use judge::{Advice, Answerer, Ask, Circumstances, Judgement};
 pub use kept::Keep;
 use kept::Kept;
 pub use mode::Mode;
-use modhost_policy::{Breadth, FileError, PathRule, real_path};
+use modhost_policy::{Breadth, FileError, real_path};
 use parking_lot::Mutex;
 pub(crate) use pattern::{CommandPattern, Fit};
 pub(crate) use protected::PROTECTED;
@@ -66,18 +68,12 @@ impl Permissions {
         let (mut deny, mut ask, mut allow) = (Vec::new(), Vec::new(), Vec::new());
         for layer in &layers {
             let lists = &layer.file.permissions;
-            let read = |text: &String, breadth| {
-                let rule = Rule::new(text, &layer.anchor, places, breadth);
-                rule.map_err(|problem| FileError::new(&layer.path, problem))
-            };
-            for text in &lists.deny {
-                deny.push(read(text, Breadth::Wide)?);
-            }
-            for text in &lists.ask {
-                ask.push(read(text, Breadth::Wide)?);
-            }
+            let in_file = |problem| FileError::new(&layer.path, problem);
+            let read = |texts| Rule::restrictions(texts, &layer.anchor, places).map_err(in_file);
+            deny.extend(read(&lists.deny)?);
+            ask.extend(read(&lists.ask)?);
             for text in &lists.allow {
-                match read(text, Breadth::Narrow) {
+                match Rule::new(text, &layer.anchor, places, Breadth::Narrow).map_err(in_file) {
                     Ok(rule) if rule.is_too_wide_to_allow() => {
                         notices.push(format!("`{text}` is too wide to allow, and is skipped"))
                     }
@@ -131,22 +127,24 @@ impl Permissions {
 
     /// Whether a rule keeps a file from being read unasked, by its name or by where that leads.
     pub fn hides(&self, asked: &Path, real: &Path) -> bool {
-        self.reading_limits()
-            .any(|rule| rule.covers(asked) || rule.covers(real))
+        self.is_limited(asked) || self.is_limited(real)
     }
 
-    fn reading_limits(&self) -> impl Iterator<Item = &PathRule> {
-        self.deny
-            .iter()
-            .chain(&self.ask)
-            .flat_map(|rule| rule.paths(Access::Read))
+    fn is_limited(&self, path: &Path) -> bool {
+        let mut rules = self.deny.iter().chain(&self.ask);
+        rules.any(|rule| rule.covers(Access::Read, path))
+    }
+
+    fn limits_reading(&self) -> bool {
+        let mut rules = self.deny.iter().chain(&self.ask);
+        rules.any(|rule| !rule.paths(Access::Read).is_empty())
     }
 
     /// What deny rules keep from being read, and from being written, as far as can be told without a search.
     pub(crate) fn denied_paths(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let denied = |access| {
-            let rules = self.deny.iter().flat_map(|rule| rule.paths(access));
-            rules.flat_map(PathRule::nearest_paths).collect()
+            let rules = self.deny.iter();
+            rules.flat_map(|rule| rule.nearest_paths(access)).collect()
         };
         (denied(Access::Read), denied(Access::Write))
     }

@@ -1,7 +1,7 @@
 //! Whether allow rules, kept approvals and the mode cover all that a call would do.
 
 use super::{
-    Keep, Mode, Permissions,
+    Fit, Keep, Mode, Permissions,
     effects::{Access, Effects, Touch},
     pattern::spell,
     rule::Reach,
@@ -45,7 +45,7 @@ impl Permissions {
         let allowance = Allowance {
             patterns: patterns.collect(),
             edits: self.accepts_edits(),
-            searches: self.reading_limits().next().is_none(),
+            shows_history: !self.limits_reading(),
             cwd: effects.call.cwd.as_ref(),
         };
         if allowance
@@ -71,15 +71,25 @@ impl Permissions {
                 modhost_shell::Word::from(&*text).to_string()
             ));
         }
-        let has_rule = |touch: &Touch| {
-            touch
-                .by
-                .is_some_and(|at| grounds[at] == Some(Grounds::Rule))
-        };
-        effects
-            .touches
-            .iter()
-            .find_map(|touch| self.unmet_access(touch, has_rule(touch)))
+        effects.touches.iter().find_map(|touch| {
+            let grounds = touch.by.and_then(|at| grounds[at]);
+            let access = self.unmet_access(touch, grounds == Some(Grounds::Rule));
+            access.or_else(|| self.unmet_search(touch, grounds?))
+        })
+    }
+
+    /// A search needs a rule if it could show a file that may not be read unasked.
+    fn unmet_search(&self, touch: &Touch, grounds: Grounds) -> Option<String> {
+        let target = touch.target.as_ref().ok()?;
+        let could_show = grounds == Grounds::Search
+            && self.limits_reading()
+            && target.holds(|path| self.is_limited(path)) != Fit::No;
+        could_show.then(|| {
+            format!(
+                "A search of {} could show a file that a rule hides. Use Grep.",
+                target.asked.display()
+            )
+        })
     }
 
     /// A rule that allows a program lets it work on its arguments, but not outside the working folders.
@@ -89,9 +99,10 @@ impl Permissions {
         } else {
             "changing"
         };
-        let Some(target) = &touch.target else {
-            return (!has_rule)
-                .then(|| format!("No rule allows {verb} a file that is known only at run time."));
+        let Ok(target) = &touch.target else {
+            return Some(format!(
+                "No rule allows {verb} a file that is known only at run time."
+            ));
         };
         let is_free = touch.access == Access::Read || has_rule || self.accepts_edits();
         let is_allowed = is_free && self.is_working_path(&target.real)
@@ -113,6 +124,7 @@ impl Permissions {
             let target = touch
                 .target
                 .as_ref()
+                .ok()
                 .filter(|_| touch.access == Access::Write);
             target.is_some_and(|target| self.is_working_path(&target.real))
         };

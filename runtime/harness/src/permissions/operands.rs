@@ -38,7 +38,12 @@ pub(super) fn files_read(command: &Command) -> Vec<Word> {
             let has_script = matches!(program, "grep" | "egrep" | "fgrep" | "rg" | "sed")
                 && !given.has_any(&["regexp", "expression", "file", "files"]);
             let files = given.operands.iter().skip(usize::from(has_script));
-            files.chain(given.values("file")).cloned().collect()
+            let mut files: Vec<_> = files.cloned().collect();
+            if files.is_empty() && (program == "rg" || given.has("recursive")) {
+                files.push(".".into());
+            }
+            files.extend(given.values("file").cloned());
+            files
         }),
     }
 }

@@ -3,6 +3,8 @@
 
 use modhost_shell::{Args, Command, Options, Word};
 
+use super::git;
+
 /// They open no file.
 const SILENT: [&str; 15] = [
     "echo", "pwd", "true", "false", ":", "which", "whoami", "id", "uname", "basename", "dirname",
@@ -73,7 +75,8 @@ static READERS: [Reader; 10] = [
     reader(
         &["grep", "egrep", "fgrep"],
         "e|regexp= f|file= m|max-count= A|after-context= B|before-context= C|context= include= exclude= \
-         exclude-dir= exclude-from= d|directories= r|recursive R|dereference-recursive",
+         exclude-dir= exclude-from= d|directories= r|recursive R|dereference-recursive \
+         label= U|binary binary-files= D|devices= group-separator=",
         &[
             "file",
             "exclude-from",
@@ -84,7 +87,11 @@ static READERS: [Reader; 10] = [
     reader(
         &["rg"],
         "e|regexp= f|file= m|max-count= A|after-context= B|before-context= C|context= g|glob= t|type= \
-         T|type-not= r|replace= files pre= hostname-bin= ignore-file= z|search-zip L|follow",
+         T|type-not= r|replace= files pre= hostname-bin= ignore-file= z|search-zip L|follow \
+         E|encoding= j|threads= M|max-columns= d|max-depth= maxdepth= max-filesize= color= colors= \
+         sort= sortr= iglob= pre-glob= type-add= type-clear= engine= context-separator= \
+         field-context-separator= field-match-separator= path-separator= dfa-size-limit= \
+         regex-size-limit= hyperlink-format=",
         &[
             "file",
             "pre",
@@ -106,37 +113,14 @@ const FIND_ACTIONS: [&str; 9] = [
     "-delete", "-exec", "-ok", "-fprint", "-fls", "-files0", "-L", "-H", "-follow",
 ];
 
-const GIT_READERS: [&str; 11] = [
-    "status",
-    "diff",
-    "log",
-    "show",
-    "blame",
-    "rev-parse",
-    "rev-list",
-    "ls-files",
-    "merge-base",
-    "describe",
-    "shortlog",
-];
-
-/// The starts of the options with which those write, run a program or read outside the repository.
-const GIT_ACTIONS: [&str; 7] = [
-    "--ou",
-    "--ext",
-    "--textc",
-    "--no-in",
-    "--cont",
-    "--show-sig",
-    "--help",
-];
-
 /// What a program does, where that is known.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Habit {
     Reads,
-    /// It also shows what is in files that it is not given by name.
+    /// It also shows what is in the folders that it is given.
     Searches,
+    /// It shows what is or was in any file of the repository.
+    ShowsHistory,
     Edits,
 }
 
@@ -148,7 +132,7 @@ pub(super) fn habit(command: &Command) -> Option<Habit> {
     let is_sure = !args.iter().any(may_become_option);
     let reads = match program {
         "find" => is_sure && !finds_and_acts(command),
-        "git" => is_sure && git_only_reads(args),
+        "git" => return git::habit(args).filter(|_| is_sure),
         // With other words, `date` sets the clock, and `test` and `printf` reach variables.
         "date" => args
             .iter()
@@ -230,23 +214,6 @@ pub(super) fn finds_and_acts(command: &Command) -> bool {
             .any(|action| arg.text().starts_with(action))
     };
     command.program == "find" && command.args.iter().any(acts)
-}
-
-fn git_only_reads(args: &[Word]) -> bool {
-    let words: Vec<_> = args.iter().map(Word::text).collect();
-    let acts = |word: &&str| GIT_ACTIONS.iter().any(|action| word.starts_with(action));
-    let lists = |word: &&str| {
-        matches!(
-            *word,
-            "-a" | "-r" | "-v" | "-vv" | "--list" | "--show-current"
-        )
-    };
-    match words.strip_prefix(&["--no-pager"]).unwrap_or(&words) {
-        ["branch" | "remote" | "tag", rest @ ..] => rest.iter().all(lists),
-        ["stash" | "worktree", "list"] => true,
-        [subcommand, rest @ ..] => GIT_READERS.contains(subcommand) && !rest.iter().any(acts),
-        [] => false,
-    }
 }
 
 /// Whether a script is one `p` or `d` on numbered lines, or one `s` that neither writes nor runs.

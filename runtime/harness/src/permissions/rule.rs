@@ -1,13 +1,14 @@
 //! One permission rule: `Tool`, or `Tool(what)`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use modhost_policy::{Breadth, PathRule, split_rule};
 use serde_json::Value;
 
 use super::{
-    effects::{Access, Effects, Target},
+    effects::{Access, Effects, Touch},
     pattern::{CommandPattern, Fit, wildcard},
+    target::Target,
 };
 use crate::Places;
 
@@ -18,6 +19,8 @@ pub(crate) struct Rule {
     /// What is in its brackets.
     detail: Option<String>,
     pub(super) reach: Reach,
+    /// What later `!` rules take out of its paths.
+    exceptions: Vec<PathRule>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +60,11 @@ impl Rule {
             }
             ("WebFetch", Some(pattern)) => match pattern.strip_prefix("domain:") {
                 Some(domain) => Reach::Domain(domain.trim().trim_end_matches('.').to_lowercase()),
+                None if breadth == Breadth::Wide => {
+                    let rest = pattern.split_once("://").map_or(pattern, |(_, rest)| rest);
+                    let host = rest.split(['/', ':']).next().unwrap_or(rest);
+                    Reach::Domain(host.to_lowercase())
+                }
                 None => {
                     return Err(format!(
                         "`{text}` names no host: write `WebFetch(domain:example.com)`"
@@ -70,7 +78,46 @@ impl Rule {
             tool: tool.to_owned(),
             detail: detail.map(str::to_owned),
             reach,
+            exceptions: Vec::new(),
         })
+    }
+
+    /// One file's list of deny or ask rules. As in gitignore, `Read(!name)` makes an exception to
+    /// the rules before it, if they have no anchor.
+    pub fn restrictions(
+        texts: &[String],
+        anchor: &Path,
+        places: &Places,
+    ) -> Result<Vec<Self>, String> {
+        let mut rules: Vec<Self> = Vec::new();
+        for text in texts {
+            let rule = Self::new(text, anchor, places, Breadth::Wide)?;
+            let negated = rule
+                .detail
+                .as_ref()
+                .and_then(|detail| detail.strip_prefix('!'));
+            let (&Reach::Paths(access, _), Some(pattern)) = (&rule.reach, negated) else {
+                rules.push(rule);
+                continue;
+            };
+            let exception = PathRule::new(
+                pattern,
+                anchor,
+                &places.start,
+                &places.scope,
+                Breadth::Narrow,
+            );
+            for earlier in &mut rules {
+                let is_anchored = earlier
+                    .detail
+                    .as_ref()
+                    .is_some_and(|own| own.starts_with(['/', '~']));
+                if !is_anchored && !earlier.paths(access).is_empty() {
+                    earlier.exceptions.extend(exception.clone());
+                }
+            }
+        }
+        Ok(rules)
     }
 
     /// Whether it is about a tool: by its name, by a pattern, or by its MCP server.
@@ -125,18 +172,14 @@ impl Rule {
                 fits.max().unwrap_or(Fit::No)
             }
             Reach::Paths(access, _) => {
-                let mut touches = effects
+                let touches = effects
                     .touches
                     .iter()
                     .filter(|touch| touch.access == *access);
                 touches
-                    .any(|touch| {
-                        touch
-                            .target
-                            .as_ref()
-                            .is_some_and(|target| self.covers_either(target))
-                    })
-                    .into()
+                    .map(|touch| self.catches_file(touch))
+                    .max()
+                    .unwrap_or(Fit::No)
             }
             Reach::Domain(_) => self.covers_host(effects.host.as_deref()).into(),
             Reach::Parameter => Fit::No,
@@ -165,14 +208,33 @@ impl Rule {
         }
     }
 
-    fn covers_either(&self, target: &Target) -> bool {
-        let Reach::Paths(_, rules) = &self.reach else {
-            return false;
+    /// No exception opens a file in a folder that is covered as a whole.
+    pub(super) fn covers(&self, access: Access, path: &Path) -> bool {
+        let any = |rules: &[PathRule], path| rules.iter().any(|rule| rule.covers(path));
+        let (own, folder) = (self.paths(access), path.parent().unwrap_or(path));
+        let is_excepted =
+            || any(&self.exceptions, path) && !any(&self.exceptions, folder) && !any(own, folder);
+        any(own, path) && !is_excepted()
+    }
+
+    /// What it covers, as far as that takes no search.
+    pub(super) fn nearest_paths(&self, access: Access) -> impl Iterator<Item = PathBuf> {
+        let paths = self.paths(access).iter().flat_map(PathRule::nearest_paths);
+        paths.filter(move |path| self.covers(access, path))
+    }
+
+    fn catches_file(&self, touch: &Touch) -> Fit {
+        let Ok(target) = &touch.target else {
+            return Fit::Perhaps;
         };
-        let covers = |rule: &PathRule| rule.covers(&target.asked) || rule.covers(&target.real);
-        rules
-            .iter()
-            .any(|rule| covers(rule) || target.is_tree && rule.lies_in(&target.real))
+        let covers = |path: &Path| self.covers(touch.access, path);
+        let is_inside = |path: PathBuf| path.starts_with(&target.real);
+        match touch.access {
+            _ if covers(&target.asked) || covers(&target.real) => Fit::Yes,
+            _ if !target.is_tree => Fit::No,
+            Access::Read => target.holds(covers),
+            Access::Write => self.nearest_paths(touch.access).any(is_inside).into(),
+        }
     }
 
     /// Whether it allows a path both as it was named and as it resolves.

@@ -37,14 +37,16 @@ const STARTS_ANYTHING: [&str; 7] = ["find", "git", "watch", "setsid", "ionice", 
 pub(super) enum Grounds {
     Rule,
     Habit,
+    /// It only reads, but all that is in the folders that it is given.
+    Search,
 }
 
 /// What is allowed now.
 pub(super) struct Allowance<'a> {
     pub patterns: Vec<&'a CommandPattern>,
     pub edits: bool,
-    /// Whether a search may show any file in the working folders.
-    pub searches: bool,
+    /// Whether git may show what is in any file that it has ever held.
+    pub shows_history: bool,
     pub cwd: &'a Path,
 }
 
@@ -66,14 +68,19 @@ impl Allowance<'_> {
         if has_rule && !programs::finds_and_acts(command) {
             return Some(Grounds::Rule);
         }
-        let is_habit = match programs::habit(command) {
+        let habit = programs::habit(command);
+        let is_habit = match habit {
             None => command.written.text().is_empty() && command.args.is_empty(),
             Some(Habit::Reads) => command.program != "git" || self.is_own_repository(command),
-            Some(Habit::Searches) => self.searches,
+            Some(Habit::Searches) => true,
+            Some(Habit::ShowsHistory) => self.shows_history && self.is_own_repository(command),
             Some(Habit::Edits) => self.edits,
         };
         let is_plain = variables.is_empty() && command.folder != Folder::Unknown;
-        (is_habit && is_plain).then_some(Grounds::Habit)
+        (is_habit && is_plain).then_some(match habit {
+            Some(Habit::Searches) => Grounds::Search,
+            _ => Grounds::Habit,
+        })
     }
 
     /// A rule must name the variables: `Bash(* --version)` does not take `LD_PRELOAD=…`.
@@ -131,10 +138,34 @@ pub(super) fn has_hidden_effects(line: &str) -> bool {
         _ => false,
     };
     // The shell joins continued lines before it reads them.
-    let line = line.replace("\\\n", "");
+    let line = without_quoted_text(line).replace("\\\n", "");
     let mut words: Vec<_> = line.split(|letter| !is_name(letter)).collect();
     words.retain(|word| !word.is_empty());
     MARKS.iter().any(|mark| line.contains(mark))
         || line.split("${").skip(1).any(has_operator)
         || words.windows(3).any(loops_over_variable)
+}
+
+/// Empties each pair of quotes that holds only text. From where a quote may mean something else, as
+/// in a comment or a heredoc, all is kept.
+fn without_quoted_text(line: &str) -> String {
+    const DOUBTFUL: [&str; 5] = ["#", "<<", "$'", "`", "\\\n"];
+    let (mut kept, mut rest) = (String::new(), line);
+    while !DOUBTFUL.iter().any(|mark| rest.starts_with(mark)) {
+        let mut letters = rest.chars();
+        match letters.next() {
+            None => break,
+            Some(quote @ ('\'' | '"')) => match letters.as_str().split_once(quote) {
+                Some((text, after)) if quote == '\'' || !text.contains(['$', '`', '\\']) => {
+                    kept.push_str("''");
+                    letters = after.chars();
+                }
+                _ => break,
+            },
+            Some('\\') => kept.extend(['\\'].into_iter().chain(letters.next())),
+            Some(letter) => kept.push(letter),
+        }
+        rest = letters.as_str();
+    }
+    kept + rest
 }

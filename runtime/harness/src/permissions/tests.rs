@@ -228,7 +228,90 @@ fn path_rules_bind_the_shell_as_well_as_the_file_tools() {
     );
     judge.lines("allow", "cat gen/b.rs\n echo .env\n python3 gen/b.rs");
     assert_eq!(judge.file("Write", ".env"), "deny");
-    Judge::new(json!({"deny": ["Read(.env)"]})).lines("ask", "grep -r KEY .\n rg KEY");
+}
+
+#[test]
+fn a_denied_file_is_not_shown_or_copied_along_with_its_folder() {
+    let judge = Judge::new(json!({"defaultMode": "acceptEdits", "deny": ["Read(b.rs)"]}));
+    judge.lines("deny", "cp -r gen copy\n mv gen moved\n cp -r . src/copy");
+    judge.lines(
+        "ask",
+        "grep -r KEY .
+         grep -r KEY
+         rg KEY src gen
+         rg --color never src
+         git diff --cached
+         git diff --stat -p
+         git log -p
+         git show
+         git status -v",
+    );
+    judge.lines("allow", "grep -r one src\n cd src && rg one\n cp -r src copy\n git diff --stat\n git log --oneline -5\n git status -sb");
+}
+
+#[test]
+fn no_rule_for_a_program_covers_a_computed_path() {
+    let allow = ["Bash(cat *)", "Bash(tee *)"];
+    let judge = Judge::new(json!({"allow": allow, "deny": ["Read(.env)"]}));
+    judge.lines("allow", "cat \"$PWD/src/a.rs\"\n cd src && tee ${PWD}/new");
+    judge.lines("deny", "cat \"$PWD/.env\"\n cd src && cat $PWD/../.e*");
+    judge.lines(
+        "ask",
+        "tee \"$PWD/../out\"\n tee $OUT\n tee \"$PWD\"x\n tee $PWD/$X\n tee $X/$PWD",
+    );
+    Judge::new(json!({"allow": ["Bash"], "deny": ["Read(.env)"]})).lines("ask", "cat $FILE");
+}
+
+#[test]
+fn a_computed_path_with_a_protected_part_needs_a_person() {
+    let judge = Judge::new(json!({"defaultMode": "bypassPermissions"}));
+    judge.lines(
+        "person",
+        r#"echo x >> "$PWD/.git/config"
+           tee "$PWD/meta/config"
+           tee "$ROOT/.vscode/$NAME"
+           echo x >> "$(git rev-parse --git-dir)/config"
+           cp a "$GIT_DIR/hooks""#,
+    );
+    judge.lines("allow", "echo x > $OUT/.gitignore");
+}
+
+#[test]
+fn an_exception_opens_only_what_its_own_file_denied_by_name() {
+    let denying = |rules: &[&str]| json!({"permissions": {"deny": rules}});
+    let judge = Judge::of(&[
+        denying(&["Read(*.key)"]),
+        denying(&["Read(*.env)", "Read(gen/**)", "Read(!sample.*)"]),
+    ]);
+    let paths = ["sample.env", "a.env", "sample.key", "gen/sample.env"];
+    assert_eq!(
+        paths.map(|path| judge.file("Read", path)),
+        ["allow", "deny", "deny", "deny"]
+    );
+}
+
+#[test]
+fn a_url_in_a_deny_rule_denies_its_host() {
+    let judge = Judge::new(json!({"deny": ["WebFetch(https://docs.test/a)"]}));
+    assert_eq!(
+        judge.call("WebFetch", json!({"url": "https://docs.test/b"})),
+        "deny"
+    );
+}
+
+#[test]
+fn brackets_in_quotes_are_only_text() {
+    let judge = Judge::new(json!({"allow": ["Bash(build *)"]}));
+    judge.lines("allow", "build 'f((1))' \"x[[y\" '${a:-b}'");
+    judge.lines(
+        "ask",
+        r#"build "$((PATH=0))"
+        build \' $((PATH=0)) \'
+        build "'" $((PATH=0)) "'"
+        build $'\'' $((PATH=0)) \'"#,
+    );
+    let commented = json!({"command": "build # it's\n((PATH=0)) # '"});
+    assert_eq!(judge.call("Bash", commented), "ask");
 }
 
 #[test]

@@ -8,7 +8,9 @@ use std::{
 };
 
 pub(crate) use file::{PermissionSettings, SettingsFile};
-use modhost_policy::{FileError, Layer as Owner, MCP_FILE, TrustedFiles, parse_json, read_text};
+use modhost_policy::{
+    FileError, Layer as Owner, MCP_FILE, SettingsPlace, TrustedFiles, parse_json, read_text,
+};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -62,12 +64,22 @@ impl Settings {
     ///
     /// A project's file counts as it was trusted, together with its restrictions as they are now.
     pub fn load(places: &Places, trusted: &TrustedFiles, flags: &Flags) -> Result<Self, FileError> {
+        Self::read(places.scope.settings_files(), places, trusted, flags)
+    }
+
+    /// The same, from these files, of which the first is the strongest.
+    pub(crate) fn read(
+        files: impl IntoIterator<Item = SettingsPlace>,
+        places: &Places,
+        trusted: &TrustedFiles,
+        flags: &Flags,
+    ) -> Result<Self, FileError> {
         let mut settings = Self {
             layers: Vec::new(),
             mcp_servers: BTreeMap::new(),
             notices: Vec::new(),
         };
-        for place in places.scope.settings_files() {
+        for place in files {
             let text = read_text(&place.path)?;
             let file: SettingsFile = parse_json(text.as_deref(), &place.path)?;
             let layer = |file, is_trusted| Layer {
@@ -78,17 +90,24 @@ impl Settings {
                 is_trusted,
             };
             let kept = trusted.get(&place.path);
-            if place.layer != Owner::Project || kept == text.as_deref() {
-                settings.layers.push(layer(file, true));
-                continue;
+            let mut file = if place.layer != Owner::Project || kept == text.as_deref() {
+                file
+            } else {
+                if file.needs_trust() || kept.is_some() {
+                    settings.await_trust(&place.path);
+                }
+                settings.layers.push(layer(file.restrictions(), false));
+                parse_json(kept, &place.path)?
+            };
+            let mode = &mut file.permissions.default_mode;
+            if place.layer == Owner::Project && *mode == Some(Mode::BypassPermissions) {
+                *mode = None;
+                settings.notices.push(format!(
+                    "{}: a project cannot choose bypassPermissions. Use --permission-mode, or your own settings.",
+                    place.path.display()
+                ));
             }
-            if file.needs_trust() || kept.is_some() {
-                settings.await_trust(&place.path);
-            }
-            settings.layers.push(layer(file.restrictions(), false));
-            settings
-                .layers
-                .push(layer(parse_json(kept, &place.path)?, true));
+            settings.layers.push(layer(file, true));
         }
         let beneath_managed = settings.layers.partition_point(|layer| layer.is_managed);
         let flagged = flags.layers(&places.start)?;

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Builtin, Nature, Output};
+use super::{Builtin, Nature, Output, files};
 use crate::{Agent, Environment, process};
 
 /// Reads the command from its input, runs it with both outputs on one pipe so that they keep
@@ -34,6 +34,9 @@ pub(super) struct Input {
     /// What it does, in a few words, for the person.
     #[expect(dead_code, reason = "front ends read it from the call")]
     description: Option<String>,
+    #[serde(default)]
+    #[schemars(skip)]
+    run_in_background: bool,
 }
 
 impl Builtin for Bash {
@@ -48,6 +51,13 @@ impl Builtin for Bash {
     type Input = Input;
 
     async fn run(&self, input: Input, agent: &Agent) -> Result<Output, String> {
+        if input.run_in_background {
+            return Err(
+                "Nothing ran: there is no run_in_background. End the line with `&`, and \
+                send its output to a file."
+                    .to_owned(),
+            );
+        }
         // This is the text that the guards and rules judged.
         let line = input
             .command
@@ -66,9 +76,9 @@ impl Builtin for Bash {
             ));
         }
         let environment = &harness.environment;
-        let mut command = match harness.sandbox_for(&line) {
+        let (mut command, placeholders) = match harness.sandbox_for(&line) {
             Some(sandbox) => sandbox.command("bash", harness, &cwd)?,
-            None => environment.command("bash"),
+            None => (environment.command("bash"), Vec::new()),
         };
         command.args(["--norc", "--noprofile", "-c", WRAPPER, "bash"]);
         command
@@ -82,7 +92,9 @@ impl Builtin for Bash {
             .number("BASH_MAX_OUTPUT_LENGTH", 30_000)
             .max(8192);
         let exit = process::run(command, line.as_bytes(), timeout, limit).await;
+        drop(placeholders);
         let exit = exit.map_err(|error| format!("bash could not be run: {error}"))?;
+        note_if_shown(&line, &exit.stdout, agent);
 
         let mut output = exit.stdout.trim_end().to_owned();
         let told = exit.stderr.strip_suffix('\n').unwrap_or_default();
@@ -97,6 +109,18 @@ impl Builtin for Bash {
             }),
             ..result(&line, exit.code, output, timeout).into()
         })
+    }
+}
+
+/// A `cat` that showed the whole of one file counts as reading it.
+fn note_if_shown(line: &str, output: &str, agent: &Agent) {
+    if let Ok([command]) = modhost_shell::read(line, Dialect::Bash).as_deref()
+        && let ("cat", [file]) = (command.program.as_str(), &command.args[..])
+        && let path = agent.path(file.text())
+        && let Ok(Some(bytes)) = files::load(&path)
+        && bytes == output.as_bytes()
+    {
+        agent.seen.note(&path, &bytes);
     }
 }
 

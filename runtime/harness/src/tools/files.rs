@@ -34,10 +34,11 @@ pub(super) fn save(path: &Path, text: &str) -> Result<(), String> {
         if file.metadata()?.permissions().readonly() {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
-        modhost_policy::write_atomically(&path, text.as_bytes()).inspect_err(|_| {
-            // The first error says more than one from tidying up would.
-            is_new.then(|| fs::remove_file(&path));
-        })
+        let written = modhost_policy::write_atomically(&path, text.as_bytes());
+        if written.is_err() && is_new {
+            fs::remove_file(&path)?;
+        }
+        written
     };
     save().map_err(|error: io::Error| format!("{} cannot be written: {error}.", path.display()))
 }

@@ -5,6 +5,7 @@ mod bash;
 mod files;
 mod mcp;
 mod offered;
+mod placeholders;
 mod read;
 mod sandbox;
 mod search;
@@ -82,6 +83,8 @@ pub enum Nature {
     Fetches,
     /// It changes only the session, and needs no approval.
     Organises,
+    /// It is a mod's, and needs no approval: the mod's grants bound what it does.
+    Granted,
     /// It may change anything.
     Acts,
 }
@@ -163,17 +166,36 @@ pub trait Builtin: Send + Sync + Sized + 'static {
             .entry("properties")
             .or_insert(serde_json::json!({}));
         let spec = Spec::new(Self::NAME, Self::DESCRIPTION, &schema, Self::NATURE);
-        Arc::new(Typed { tool: self, spec })
+        let fields = schema.get("properties").and_then(Value::as_object);
+        let is_scalar =
+            |kind: &Value| matches!(kind.as_str(), Some("integer" | "number" | "boolean"));
+        let scalars = fields
+            .into_iter()
+            .flatten()
+            .filter(|(_, field)| is_scalar(&field["type"]) || is_scalar(&field["type"][0]));
+        Arc::new(Typed {
+            tool: self,
+            spec,
+            scalars: scalars.map(|(name, _)| name.clone()).collect(),
+        })
     }
 }
 
 struct Typed<T> {
     tool: T,
     spec: Spec,
+    /// The fields that take a number or a boolean, which models sometimes put in quotes.
+    scalars: Vec<String>,
 }
 
 impl<T: Builtin> Typed<T> {
-    fn parse(input: &Value) -> Result<T::Input, String> {
+    fn parse(&self, input: &Value) -> Result<T::Input, String> {
+        let mut input = input.clone();
+        for name in &self.scalars {
+            if let Some(Ok(scalar)) = input[name].as_str().map(str::parse) {
+                input[name] = scalar;
+            }
+        }
         T::Input::deserialize(input)
             .map_err(|error| format!("The input does not fit {}: {error}.", T::NAME))
     }
@@ -186,11 +208,11 @@ impl<T: Builtin> Tool for Typed<T> {
     }
 
     fn check(&self, input: &Value) -> Result<(), String> {
-        Self::parse(input).map(drop)
+        self.parse(input).map(drop)
     }
 
     async fn run(&self, call: Cleared<ToolCall>, agent: &Agent) -> Output {
-        let run = async { self.tool.run(Self::parse(&call.input)?, agent).await };
+        let run = async { self.tool.run(self.parse(&call.input)?, agent).await };
         run.await.unwrap_or_else(Output::failed)
     }
 

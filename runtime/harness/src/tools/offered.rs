@@ -14,7 +14,12 @@ pub(crate) struct Offered {
 
 impl Offered {
     pub fn new(tool: modhost_engine::Tool) -> Self {
-        let spec = Spec::new(tool.name(), tool.description(), tool.schema(), Nature::Acts);
+        let spec = Spec::new(
+            tool.name(),
+            tool.description(),
+            tool.schema(),
+            Nature::Granted,
+        );
         Self { spec, tool }
     }
 }

@@ -7,6 +7,7 @@ use modhost_shell::Dialect;
 use serde::Deserialize;
 use tokio::process::Command;
 
+use super::placeholders::Placeholders;
 use crate::{
     Harness, Places, Settings,
     permissions::{CommandPattern, PROTECTED},
@@ -94,7 +95,13 @@ impl Sandbox {
     }
 
     /// A command that runs `program` confined. If bubblewrap cannot do that, it runs nothing.
-    pub fn command(&self, program: &str, harness: &Harness, cwd: &Path) -> Result<Command, String> {
+    /// The placeholders must be held until it has ended.
+    pub(super) fn command(
+        &self,
+        program: &str,
+        harness: &Harness,
+        cwd: &Path,
+    ) -> Result<(Command, Vec<Placeholders>), String> {
         if harness.environment.locate("bwrap").is_none() {
             return Err(
                 "Nothing ran: the settings ask for a sandbox, and bubblewrap (`bwrap`) \
@@ -114,22 +121,40 @@ impl Sandbox {
                 command.arg(how).arg(path).arg(path);
             }
         };
-        for folder in working.iter().chain(&self.writable) {
+        let writable = || working.iter().chain(&self.writable);
+        for folder in writable() {
             bind("--bind", folder);
         }
-        let (unreadable, unwritable) = harness.permissions.denied_paths();
-        let within = working
+        let protected = working
             .iter()
-            .flat_map(|folder| PROTECTED.map(|name| folder.join(name)));
-        let protected = within
-            .chain(harness.places.scope.protected_paths())
-            .chain(unwritable);
-        for path in protected
-            .chain(self.read_only.clone())
-            .chain([harness.hooks.exports()])
-        {
-            bind("--ro-bind", &real_path(&path));
+            .flat_map(|folder| PROTECTED.map(|name| folder.join(name)))
+            .chain(harness.places.scope.protected_paths());
+        let protected: Vec<_> = protected.map(|path| real_path(&path)).collect();
+        let held = writable().filter(|folder| folder.is_dir()).map(|folder| {
+            Placeholders::hold(folder, &protected).map_err(|error| {
+                format!(
+                    "Nothing ran: the sandbox cannot protect {}: {error}.",
+                    folder.display()
+                )
+            })
+        });
+        let held: Vec<_> = held.collect::<Result<_, _>>()?;
+        let (unreadable, unwritable) = harness.permissions.denied_paths();
+        let read_only = (held.iter().flat_map(Placeholders::paths))
+            .chain(&protected)
+            .chain(&unwritable)
+            .chain(&self.read_only);
+        // The rest is read-only already, or emptied, and to bind it would bring it back.
+        for path in read_only.map(|path| real_path(path)) {
+            for folder in writable() {
+                if path.starts_with(folder) {
+                    bind("--ro-bind", &path);
+                } else if folder.starts_with(&path) {
+                    bind("--ro-bind", folder);
+                }
+            }
         }
+        bind("--ro-bind", &real_path(&harness.hooks.exports()));
         for path in unreadable
             .iter()
             .chain(&self.hidden)
@@ -145,6 +170,6 @@ impl Sandbox {
             .args(["--setenv", "TMPDIR", "/tmp", "--chdir"])
             .arg(cwd)
             .args(["--", program]);
-        Ok(command)
+        Ok((command, held))
     }
 }

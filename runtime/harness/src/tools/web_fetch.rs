@@ -44,7 +44,7 @@ impl Builtin for WebFetch {
     type Input = Input;
 
     async fn run(&self, input: Input, agent: &Agent) -> Result<Output, String> {
-        let response = follow(secured(http::parse(&input.url)?)).await?;
+        let response = follow(secured(&input.url)?).await?;
         let (url, status) = (response.url().clone(), response.status());
         if !status.is_success() {
             return Err(format!("{url} answered with status {status}."));
@@ -67,12 +67,13 @@ impl Builtin for WebFetch {
 }
 
 /// A name can be made to lead to a private address, but cannot get a certificate for what is there.
-fn secured(mut url: Url) -> Url {
+fn secured(text: &str) -> Result<Url, String> {
+    let mut url = http::parse(text)?;
     if url.domain().is_some() && !http::is_loopback(&url) {
         url.set_scheme("https")
-            .expect("http and https can take each other's place");
+            .map_err(|()| format!("{text} cannot be reached by https."))?;
     }
-    url
+    Ok(url)
 }
 
 /// Follows redirects within the origin, which is all that was approved.
@@ -90,7 +91,7 @@ async fn follow(mut url: Url) -> Result<Response, String> {
         let next = url
             .join(location)
             .map_err(|error| format!("{url} redirects badly: {error}."))?;
-        let next = secured(http::parse(next.as_str())?);
+        let next = secured(next.as_str())?;
         if next.origin() != url.origin() {
             return Err(format!(
                 "{url} redirects to {next}. Fetch that if you want it."

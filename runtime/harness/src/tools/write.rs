@@ -1,7 +1,8 @@
 //! `Write` and `Edit`. Neither loses what the model has not seen, or changes a file's line ends.
 
-use std::{path::Path, time::Duration};
+use std::{ops::Range, path::Path, time::Duration};
 
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -110,7 +111,7 @@ fn edited(file: &str, input: &EditInput) -> Result<String, String> {
         file.replace("\r\n", "\n"),
         input.old_string.replace("\r\n", "\n"),
     );
-    let found: Vec<_> = flat.match_indices(&wanted).map(|(at, _)| at).collect();
+    let found = occurrences(&flat, &wanted);
     match found.len() {
         0 => return Err("old_string is not in the file. Check its white space.".to_owned()),
         count @ 2.. if !input.replace_all => {
@@ -126,11 +127,31 @@ fn edited(file: &str, input: &EditInput) -> Result<String, String> {
     let in_file = |at: usize| at + dropped.partition_point(|&place| place < at);
     let (replacement, mut new, mut copied) =
         (in_style_of(file, &input.new_string), String::new(), 0);
-    for at in found {
-        new.extend([&file[copied..in_file(at)], &replacement]);
-        copied = in_file(at + wanted.len());
+    let may_drop_line = replacement.is_empty() && wanted.trim_matches('\n') == wanted;
+    for Range { start, end } in found {
+        let is_line =
+            (start == 0 || flat[..start].ends_with('\n')) && flat[end..].starts_with('\n');
+        new.extend([&file[copied..in_file(start)], &replacement]);
+        copied = in_file(end + usize::from(may_drop_line && is_line));
     }
     Ok(new + &file[copied..])
+}
+
+/// Where a text is exactly or, failing that, with curly quotes for its straight ones.
+fn occurrences(file: &str, wanted: &str) -> Vec<Range<usize>> {
+    let exact = file
+        .match_indices(wanted)
+        .map(|(at, _)| at..at + wanted.len());
+    let exact: Vec<_> = exact.collect();
+    if !exact.is_empty() {
+        return exact;
+    }
+    let pattern = regex::escape(wanted)
+        .replace('"', "[\"“”]")
+        .replace('\'', "['‘’]");
+    Regex::new(&pattern).map_or(exact, |regex| {
+        regex.find_iter(file).map(|found| found.range()).collect()
+    })
 }
 
 /// Gives text the line ends that most of a file has.
@@ -198,6 +219,20 @@ mod tests {
     fn lines_that_an_edit_does_not_touch_keep_their_own_ends() {
         let edited = edit("a\r\nb\r\nc\nd\r\n", "a\nb", "x\ny\nz").unwrap();
         assert_eq!(edited, "x\r\ny\r\nz\r\nc\nd\r\n");
+    }
+
+    #[test]
+    fn removing_all_of_a_line_removes_its_end_too() {
+        assert_eq!(edit("a\r\nb a\r\na\r\n", "a", "").unwrap(), "b \r\n");
+    }
+
+    #[test]
+    fn straight_quotes_match_curly_ones_only_if_nothing_matches_exactly() {
+        assert_eq!(
+            edit("say “it’s.” now", "\"it's.\"", "x").unwrap(),
+            "say x now"
+        );
+        assert_eq!(edit("‘a’ 'a'", "'a'", "x").unwrap(), "‘a’ x");
     }
 
     #[test]

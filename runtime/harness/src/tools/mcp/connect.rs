@@ -26,12 +26,22 @@ pub(super) type Failure = Box<dyn Error + Send + Sync>;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct McpConfig {
-    r#type: Option<String>,
+    r#type: Option<Transport>,
     command: Option<String>,
     args: Vec<String>,
     env: BTreeMap<String, String>,
     url: Option<String>,
     headers: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Transport {
+    Stdio,
+    #[serde(alias = "streamable-http")]
+    Http,
+    #[serde(other)]
+    Unknown,
 }
 
 impl McpConfig {
@@ -41,8 +51,8 @@ impl McpConfig {
         cwd: &Path,
     ) -> Result<Connection, Failure> {
         let fill = |text: &str| fill(text, environment, cwd);
-        match (self.r#type.as_deref(), &self.command, &self.url) {
-            (None | Some("stdio"), Some(program), _) => {
+        match (self.r#type, &self.command, &self.url) {
+            (None | Some(Transport::Stdio), Some(program), _) => {
                 let mut command = environment.command(&fill(program)?);
                 command.current_dir(cwd).env("CLAUDE_PROJECT_DIR", cwd);
                 for argument in &self.args {
@@ -56,7 +66,7 @@ impl McpConfig {
                     .spawn()?;
                 Ok(().serve(transport).await?)
             }
-            (None | Some("http" | "streamable-http"), _, Some(url)) => {
+            (None | Some(Transport::Http), _, Some(url)) => {
                 let url = http::parse(&fill(url)?)?;
                 let mut headers = HashMap::new();
                 for (name, value) in &self.headers {
@@ -84,9 +94,11 @@ fn fill(text: &str, environment: &Environment, project: &Path) -> Result<String,
             None => (reference, None),
         };
         let own = project.to_str().filter(|_| name == "CLAUDE_PROJECT_DIR");
-        let value = own.or(environment.get(name)).or(default);
+        let value = own.or(environment.shared(name)).or(default);
         if value.is_none() {
-            missing.set(Some(format!("the variable {name} is not set")));
+            missing.set(Some(format!(
+                "the variable {name} is not set, or is a key to a model"
+            )));
         }
         value.map(str::to_owned)
     });

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{AGENTS, play, prune, script, text};
-use crate::support::{Puppet, Scratch, assert_has};
+use crate::support::{Puppet, Run, Scratch, assert_has};
 
 fn with(puppet: Puppet) -> Scratch {
     let scratch = Scratch::new();
@@ -231,5 +231,100 @@ fn a_guard_can_refuse_a_subagent() {
     assert_eq!(
         hooks.end(),
         [r#"agent.spawn {"agent":"scout","prompt":"Look."}"#]
+    );
+}
+
+#[test]
+fn guards_judge_the_file_that_gemini_would_open() {
+    let scratch = Scratch::new();
+    scratch.write(".gemini/settings.json", "{}");
+    scratch.write("@types/.keep", "");
+    scratch.write("a.txt", "a");
+    let hooks = scratch.hooks("gemini");
+    for (tool, path, old, refusal) in [
+        (
+            "write_file",
+            "@.gemini/settings.json",
+            "",
+            "self-protection",
+        ),
+        (
+            "write_file",
+            "@/.gemini/settings.json",
+            "",
+            "self-protection",
+        ),
+        (
+            "write_file",
+            ".gemini/settings%2Ejson",
+            "",
+            "self-protection",
+        ),
+        (
+            "write_file",
+            ".gemini/sett\0ings.json",
+            "",
+            "self-protection",
+        ),
+        (
+            "write_file",
+            "../home/.gemini/trustedFolders.json",
+            "",
+            "self-protection",
+        ),
+        ("write_file", "../home/.claude.json", "", "self-protection"),
+        ("replace", "@.gemini/settings.json", "{", "self-protection"),
+        (
+            "replace",
+            ".gemini/settings%252Ejson",
+            "{",
+            "no percent escapes",
+        ),
+        ("replace", "settings.json", "{", "full path"),
+        ("replace", "settings.json", "", ""),
+        ("replace", "a.txt", "a", ""),
+        ("replace", "@types/.keep", "a", ""),
+        ("write_file", "100%.txt", "", ""),
+    ] {
+        let input =
+            json!({"file_path": path, "old_string": old, "new_string": "b", "content": "b"});
+        let event = hooks.event(
+            "BeforeTool",
+            json!({"tool_name": tool, "tool_input": input}),
+        );
+        let answer = hooks.through(hooks.command().env("CI", "true"), &event);
+        assert_eq!(answer.is_null(), refusal.is_empty(), "{path}: {answer}");
+        assert_has(hooks.refusal(&answer).unwrap_or_default(), refusal);
+    }
+}
+
+#[test]
+fn a_command_that_is_not_a_string_is_refused() {
+    let scratch = Scratch::new();
+    for agent in AGENTS {
+        let hooks = scratch.hooks(agent);
+        let answer = hooks.before_shell(json!({"command": ["docker", "volume", "prune"]}));
+        assert_has(hooks.refusal(&answer).unwrap(), "only as one string");
+    }
+}
+
+#[test]
+fn half_an_emoji_keeps_no_call_and_no_result_from_the_mods() {
+    let scratch = with(Puppet::observer("m"));
+    let (hooks, mut input) = (scratch.hooks("claude"), mask());
+    input["command"] = "echo HALF".into();
+    let mut event = hooks.shell_event(input);
+    let send = |event: &Value| {
+        hooks
+            .command()
+            .feed(event.to_string().replace("HALF", r"\ud83d"))
+            .exits(0)
+    };
+    assert_eq!(send(&event).stdout, "");
+    event["hook_event_name"] = "PostToolUse".into();
+    event["tool_response"] = json!({"stdout": "secret HALF"});
+    assert_eq!(
+        send(&event).json()["hookSpecificOutput"]["updatedToolOutput"]["stdout"],
+        "[masked]"
     );
 }

@@ -9,7 +9,7 @@ use crate::support::{Run, Scratch, assert_has};
 
 const SETTINGS: &str = r#"{
     // Mine.
-    "zebra": "é",
+    "zebra": "é Keep.",
     "hooks": {
         "PreToolUse": [
             {"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]} // Keep.
@@ -54,7 +54,17 @@ fn connect_only_adds_a_second_run_changes_nothing_and_disconnect_restores_every_
         .flat_map(|agent| saved_as.map(|save| (agent, save)))
     {
         let scratch = Scratch::new();
-        let write = |(name, text)| scratch.write(scratch.home.join(name), save(text));
+        // Only Gemini CLI reads comments in JSON, and only Claude Code a byte-order mark.
+        let write = |(name, text): (&str, &str)| {
+            let mut text = match agent {
+                "gemini" => save(text),
+                _ => save(&text.replace("    // Mine.\n", "").replace(" // Keep.", "")),
+            };
+            text.retain(|letter| {
+                letter != '\u{feff}' || agent == "claude" || name.ends_with("toml")
+            });
+            scratch.write(scratch.home.join(name), text)
+        };
         let paths: Vec<_> = files(agent).into_iter().map(write).collect();
         let read = || Vec::from_iter(paths.iter().map(|path| scratch.read(path)));
         let before = read();
@@ -141,6 +151,31 @@ fn a_file_that_cannot_be_edited_safely_is_named_and_no_file_is_written() {
             r#"{"hooks": {}, "hooks": {}}"#,
             "twice",
         ),
+        (
+            "claude",
+            ".claude/settings.json",
+            "// Mine.\n{}",
+            "cannot read",
+        ),
+        ("codex", ".codex/hooks.json", "// Mine.\n{}", "cannot read"),
+        (
+            "codex",
+            ".codex/hooks.json",
+            "\u{feff}{}",
+            "byte-order mark",
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            "\u{feff}{}",
+            "byte-order mark",
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            r#"{"a": 1,}"#,
+            "cannot read",
+        ),
         ("codex", ".codex/config.toml", "a = 1\nmodel = ", "line 2"),
     ] {
         let scratch = Scratch::new();
@@ -215,4 +250,32 @@ fn an_odd_path_stays_text_and_once_the_binary_is_gone_its_line_refuses_only_tool
         assert_eq!(send(&harmless), Value::Null);
         assert!(!scratch.read(&file).contains("it'"));
     }
+}
+
+#[test]
+fn disconnect_leaves_the_empty_files_and_lists_that_were_there_before() {
+    for own in ["{}\n", r#"{"hooks": {"Stop": []}, "mcpServers": {}}"#] {
+        let scratch = Scratch::new();
+        let files = [".claude/settings.json", ".claude.json"]
+            .map(|name| scratch.write(scratch.home.join(name), own));
+        for command in ["connect", "disconnect"] {
+            scratch.modhost(&[command, "claude"]).run().exits(0);
+        }
+        for file in files {
+            assert_eq!(read_json(&file), own.parse::<Value>().unwrap());
+        }
+    }
+}
+
+#[test]
+fn the_persons_status_line_outlives_the_binary() {
+    let scratch = Scratch::new();
+    let own = json!({"statusLine": {"type": "command", "command": "echo \"it's mine\""}});
+    let file = scratch.write(scratch.home.join(".claude/settings.json"), own.to_string());
+    scratch.modhost(&["connect", "claude"]).run().exits(0);
+    let line = text(&read_json(&file)["statusLine"]["command"])
+        .replace(env!("CARGO_BIN_EXE_modhost"), "/gone/modhost");
+    assert_has(&line, "/gone/");
+    let shown = scratch.program("sh").args(["-c", &line]).run();
+    assert_eq!(shown.stdout, "it's mine\n");
 }

@@ -119,3 +119,39 @@ fn a_program_that_a_project_names_is_not_run() {
     doctor(&scratch, 1, &["is not this modhost"]);
     assert_eq!(scratch.calls(), "");
 }
+
+#[test]
+fn trust_that_codex_does_not_confirm_counts_as_unguarded() {
+    let scratch = connected("codex");
+    scratch.fake("codex");
+    doctor(&scratch, 1, &["could not tell whether it trusts"]);
+}
+
+#[test]
+fn hooks_in_a_file_that_the_agent_cannot_read_are_reported() {
+    let scratch = connected("claude");
+    let file = scratch.home.join(".claude/settings.json");
+    scratch.write(&file, format!("// Mine.\n{}", scratch.read(&file)));
+    doctor(&scratch, 1, &["Claude Code cannot read this file"]);
+    scratch.modhost(&["disconnect", "claude"]).run().exits(0);
+    assert!(!scratch.read(&file).contains("modhost"));
+}
+
+#[test]
+fn a_line_with_flags_is_still_modhosts_and_keeps_them() {
+    let scratch = connected("claude");
+    let file = scratch.home.join(".claude/settings.json");
+    let plain = scratch.read(&file);
+    for (arguments, code, said) in [
+        ("claude --deadline 80", 0, "a probe through"),
+        ("--deadline=95 claude", 1, "Raise `timeout`"),
+    ] {
+        let flagged = plain.replace("hook claude", &format!("hook {arguments}"));
+        scratch.write(&file, &flagged);
+        scratch.modhost(&["connect", "claude"]).run().exits(0);
+        assert_eq!(scratch.read(&file), flagged);
+        doctor(&scratch, code, &[said]);
+    }
+    scratch.modhost(&["disconnect", "claude"]).run().exits(0);
+    assert!(!file.exists());
+}

@@ -1,5 +1,6 @@
 //! Faults of modhost's own: closed before a tool while a guard is on, and otherwise open.
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::{AGENTS, play, prune, text};
@@ -78,4 +79,52 @@ fn a_guard_that_outlasts_the_deadline_is_a_refusal() {
     let answer = hooks.through(hooks.command().args(["--deadline", "1"]), &event);
     assert!(hooks.refusal(&answer).is_some());
     assert_has(text(&answer["systemMessage"]), "did not answer within 1s");
+}
+
+#[test]
+fn cut_off_input_stops_a_prompt_or_a_result_but_never_sends_the_model_back_to_work() {
+    let scratch = Scratch::new();
+    let hooks = scratch.hooks("gemini");
+    for (event, is_blocked) in [
+        ("BeforeAgent", true),
+        ("AfterTool", true),
+        ("AfterAgent", false),
+    ] {
+        let input = format!(r#"{{"hook_event_name": "{event}", "prompt": "cut o"#);
+        let answer = hooks.command().feed(input).exits(0).json();
+        assert_eq!(answer["decision"] == "block", is_blocked, "{event}");
+        assert_has(text(&answer["systemMessage"]), "cannot be read");
+    }
+}
+
+#[test]
+fn a_result_that_the_mods_cannot_be_shown_is_withheld_only_while_a_guard_is_on() {
+    let scratch = Scratch::new();
+    scratch.write(scratch.modhost_home.join("cache/sessions"), "no folder");
+    for agent in AGENTS {
+        let hooks = scratch.hooks(agent);
+        let answer = || {
+            hooks
+                .after_shell(json!({"command": "ls"}), "secret")
+                .to_string()
+        };
+        scratch.configure("");
+        assert_has(&answer(), "its result is withheld");
+        scratch.configure(NO_GUARD);
+        assert!(!answer().contains("withheld"));
+    }
+}
+
+#[test]
+fn a_resident_process_that_hangs_is_replaced() {
+    let scratch = Scratch::new();
+    let hooks = scratch.hooks("claude");
+    hooks.before_shell(prune());
+    let hung = scratch.await_residents(1);
+    kill_process(Pid::from_raw(hung[0]).unwrap(), Signal::STOP).unwrap();
+    assert_has(
+        hooks.refusal(&hooks.before_shell(prune())).unwrap(),
+        "volume-prune",
+    );
+    assert_ne!(scratch.await_residents(1), hung);
 }

@@ -57,7 +57,12 @@ impl Client {
             }
             self.questions
                 .push(text(&message["params"]["message"]).to_owned());
-            self.send(json!({"id": message["id"], "result": {"action": action, "content": {}}}));
+            let choices = &message["params"]["requestedSchema"]["properties"]["choice"]["enum"];
+            let result = match action {
+                "accept unseen" => json!({"action": "accept", "content": {}}),
+                _ => json!({"action": action, "content": {"choice": choices[0]}}),
+            };
+            self.send(json!({"id": message["id"], "result": result}));
         }
     }
 
@@ -124,8 +129,9 @@ fn a_guards_question_runs_the_tool_only_after_a_person_accepts() {
     let scratch = offering();
     let asking = six_by_two(json!([{"ask": "Sure?"}]));
     let mut client = Client::start(&scratch, json!({"elicitation": {}}));
-    let is_error = ["accept", "decline", "cancel"].map(|action| client.divide(&asking, action).0);
-    assert_eq!(is_error, [false, true, true]);
+    let is_error = ["accept", "accept unseen", "decline", "cancel"]
+        .map(|action| client.divide(&asking, action).0);
+    assert_eq!(is_error, [false, true, true, true]);
     assert_has(&client.questions[0], "m (scripted): Sure?\n\ndivide {");
 
     let mut cannot_ask = Client::start(&scratch, json!({}));

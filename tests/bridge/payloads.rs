@@ -14,6 +14,10 @@ fn recorded(agent: &str) -> Vec<(String, Value)> {
     let parse = |line| {
         let mut sample: Value = serde_json::from_str(line).unwrap();
         sample["input"]["session_id"] = "one".into();
+        // A relative path is refused here unless the file exists.
+        if sample["input"]["tool_name"] == "replace" {
+            sample["input"]["tool_input"]["file_path"] = "/home/dev/app/a.txt".into();
+        }
         (
             sample["name"].as_str().unwrap().to_owned(),
             sample["input"].take(),

@@ -2,7 +2,6 @@
 //! process, and reads no config unless it must start that or something has failed.
 
 use std::{
-    io::{self, Read},
     sync::{Arc, OnceLock, mpsc},
     thread,
     time::Duration,
@@ -11,11 +10,15 @@ use std::{
 use crate::{
     Agent, Host, HostResult,
     host::is_guard,
-    resident::{Address, Build, Envelope, INPUT_LIMIT, Request, Response, connect_or_start},
+    input::{Envelope, Input},
+    resident::{Address, Build, Request, Response, await_greeting, connect_or_start},
 };
 
 /// A resident process may be replaced, or die, as an event reaches it.
 const TRIES: usize = 4;
+
+/// How long a resident process may take to greet, on a machine that is very busy.
+const GREETING: Duration = Duration::from_secs(10);
 
 /// Answers one event of an agent.
 #[derive(Clone, Copy)]
@@ -47,11 +50,11 @@ impl Hook {
     /// Reads the event on standard input, and gives what to print. It cannot fail, since the
     /// agent would then let the tool run.
     pub fn answer(self, host: Arc<dyn Host>) -> String {
-        let envelope = Arc::new(OnceLock::new());
+        let input = Arc::new(OnceLock::new());
         let (sender, answered) = mpsc::channel();
         let work = {
-            let (host, envelope) = (Arc::clone(&host), Arc::clone(&envelope));
-            move || sender.send(self.forward(&*host, &envelope)).ok()
+            let (host, input) = (Arc::clone(&host), Arc::clone(&input));
+            move || sender.send(self.forward(&*host, &input)).ok()
         };
         let answer = match thread::Builder::new().spawn(work) {
             Ok(_) => answered
@@ -66,24 +69,31 @@ impl Hook {
                 }),
             Err(error) => Err(error.into()),
         };
-        answer.unwrap_or_else(|cause| self.fail(&*host, envelope.get(), &cause.to_string()))
+        answer.unwrap_or_else(|cause| self.fail(&*host, input.get(), &cause.to_string()))
     }
 
-    fn forward(self, host: &dyn Host, heard: &OnceLock<Envelope>) -> HostResult<String> {
-        let input = read_input()?;
-        let envelope = serde_json::from_slice(&input)
-            .map_err(|error| format!("the hook's input cannot be read: {error}"))?;
-        let envelope = heard.get_or_init(|| envelope);
+    fn forward(self, host: &dyn Host, heard: &OnceLock<Input>) -> HostResult<String> {
+        let input = Input::read()?;
+        let Input {
+            bytes,
+            envelope,
+            flaw,
+        } = heard.get_or_init(|| input);
+        if let Some(flaw) = flaw {
+            return Err(format!("the hook's input {flaw}").into());
+        }
         let address = Address::of_session(host, self.agent, envelope)?;
         let request = Request::Hook {
             event: envelope.hook_event_name.clone(),
-            length: input.len(),
+            length: bytes.len(),
             build: Build::of_this_process(),
         };
         for _ in 0..TRIES {
             let stream = connect_or_start(&address, self, envelope, host)
                 .map_err(|error| format!("cannot start the resident process: {error}"))?;
-            match request.exchange(stream, &input) {
+            let patience = GREETING.min(self.deadline / 2);
+            let greeted = await_greeting(stream, &address, patience);
+            match greeted.and_then(|stream| request.exchange(stream, bytes)) {
                 Ok(Response::Printed(answer)) => return Ok(answer),
                 Ok(Response::Fault(cause)) => return Err(cause.into()),
                 _ => {}
@@ -92,19 +102,27 @@ impl Hook {
         Err("the resident process keeps ending before it answers".into())
     }
 
-    /// An input that cannot be read may have announced a tool, and a config that cannot be read may
+    /// An input that names no event may have announced a tool, and a config that cannot be read may
     /// have named a guard.
-    fn fail(self, host: &dyn Host, envelope: Option<&Envelope>, cause: &str) -> String {
-        let unknown = Envelope::default();
-        let event = envelope.map_or(self.agent.before_tool(), |known| &known.hook_event_name);
-        if event == self.agent.before_tool()
-            && self
-                .is_guarded(host, envelope.unwrap_or(&unknown))
-                .unwrap_or(true)
-        {
-            self.agent.refuse_over(cause)
-        } else {
-            self.agent.warn_of(event, cause)
+    fn fail(self, host: &dyn Host, input: Option<&Input>, cause: &str) -> String {
+        let (agent, unknown) = (self.agent, Envelope::default());
+        let envelope = input.map_or(&unknown, |input| &input.envelope);
+        let event = match envelope.hook_event_name.as_str() {
+            "" => agent.before_tool(),
+            named => named,
+        };
+        let is_guarded_at = |name| event == name && self.is_guarded(host, envelope).unwrap_or(true);
+        match input {
+            _ if is_guarded_at(agent.before_tool()) => agent.refuse_over(cause),
+            Some(input) if is_guarded_at(agent.after_tool()) => {
+                agent.withhold_over(&input.bytes, cause)
+            }
+            Some(input)
+                if input.flaw.is_some() && is_guarded_at(agent.adapter().prompt_event()) =>
+            {
+                agent.refuse_prompt_over(cause)
+            }
+            _ => agent.warn_of(event, cause),
         }
     }
 
@@ -116,17 +134,4 @@ impl Hook {
             .entries();
         Ok(entries.iter().any(is_guard))
     }
-}
-
-/// What the agent sends on standard input.
-pub(crate) fn read_input() -> io::Result<Vec<u8>> {
-    let mut input = Vec::with_capacity(4096);
-    io::stdin()
-        .take(INPUT_LIMIT as u64 + 1)
-        .read_to_end(&mut input)?;
-    if input.len() > INPUT_LIMIT {
-        let problem = format!("the hook's input is larger than {} MiB", INPUT_LIMIT >> 20);
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
-    }
-    Ok(input)
 }

@@ -14,6 +14,7 @@ pub mod doctor;
 mod happening;
 mod hook;
 mod host;
+mod input;
 pub mod mcp;
 pub mod resident;
 mod session;

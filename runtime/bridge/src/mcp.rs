@@ -184,11 +184,9 @@ impl Person for Elicitation {
             requested_schema: serde_json::from_value(schema).ok()?,
         };
         let answer = self.0.create_elicitation(request).await.ok()?;
-        let content = answer.content.unwrap_or_default();
-        let is_picked = |choice: &str| match content.get("choice") {
-            Some(picked) => picked == choice,
-            None => choices.len() == 1,
-        };
+        let content = answer.content?;
+        let named = content.get("choice")?.as_str()?;
+        let is_picked = |choice: &str| choice == named;
         let picked = choices.iter().position(|choice| is_picked(choice));
         picked.filter(|_| answer.action == ElicitationAction::Accept)
     }

@@ -7,27 +7,23 @@ use std::{
 };
 
 use modhost_engine::{Band, Color, Span, Tone};
-use serde::Deserialize;
 
 use crate::{
     Agent, Host, HostResult,
-    hook::read_input,
-    resident::{Address, Envelope, Request, Response},
+    input::{Envelope, Input},
+    resident::{Address, Request, Response},
 };
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
-#[derive(Deserialize)]
-struct Input {
-    session_id: String,
-}
-
 /// Reads Claude Code's input, and gives the lines of the status line command `other`, if there is
 /// one, and then the mods'. A fault in either part leaves the other.
 pub fn lines(host: &dyn Host, other: Option<&str>) -> HostResult<String> {
-    let input = read_input()?;
-    let theirs = other.and_then(|line| run(line, &input).ok());
-    let parts = [theirs, drawn(host, &input).ok()].into_iter().flatten();
+    let input = Input::read()?;
+    let theirs = other.and_then(|line| run(line, &input.bytes).ok());
+    let parts = [theirs, drawn(host, &input.envelope).ok()]
+        .into_iter()
+        .flatten();
     let parts = parts.filter(|part| !part.trim().is_empty());
     Ok(parts
         .map(|part| format!("{}\n", part.trim_end_matches('\n')))
@@ -35,13 +31,8 @@ pub fn lines(host: &dyn Host, other: Option<&str>) -> HostResult<String> {
 }
 
 /// With no resident process there is nothing drawn, so this starts none.
-fn drawn(host: &dyn Host, input: &[u8]) -> HostResult<String> {
-    let Input { session_id } = serde_json::from_slice(input)?;
-    let envelope = Envelope {
-        session_id,
-        ..Envelope::default()
-    };
-    let stream = Address::of_session(host, Agent::Claude, &envelope)?.connect()?;
+fn drawn(host: &dyn Host, envelope: &Envelope) -> HostResult<String> {
+    let stream = Address::of_session(host, Agent::Claude, envelope)?.connect()?;
     stream.set_read_timeout(Some(PATIENCE))?;
     match Request::Status.exchange(stream, &[])? {
         Response::Printed(drawn) => Ok(drawn),

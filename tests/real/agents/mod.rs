@@ -237,7 +237,7 @@ async fn claude_code_runs_prod_query_after_accepting_and_not_after_declining() {
     let query = with_database(scratch, "");
     for (action, answer, runs) in [("decline", "declined", 0), ("accept", "4217", 1)] {
         // This hook plays the person.
-        let choice = json!({"hookSpecificOutput": {"hookEventName": "Elicitation", "action": action, "content": {}}});
+        let choice = json!({"hookSpecificOutput": {"hookEventName": "Elicitation", "action": action, "content": {"choice": "Run"}}});
         let hook = json!({"type": "command", "command": format!("cat > asked; echo '{choice}'")});
         scratch.write(
             ".claude/settings.json",

@@ -94,6 +94,11 @@ impl Adapter for Claude {
         Some(Ruling::Output(native))
     }
 
+    /// It takes a result only in the tool's own shape.
+    fn replace_unread(&self, _text: &str) -> Option<Ruling> {
+        None
+    }
+
     fn has_status_line(&self) -> bool {
         true
     }

@@ -20,6 +20,9 @@ use crate::{
 /// How much of a transcript's end is searched for a command's exit code.
 const TAIL: u64 = 256 << 10;
 
+const UNREADABLE: &str = "its guards cannot tell which files this would change. \
+    Give the whole patch to the apply_patch tool, with a header line for each file.";
+
 pub struct Codex;
 
 /// What Codex adds to a tool's events.
@@ -66,6 +69,10 @@ impl Adapter for Codex {
             specific.permission_decision = Some(PermissionDecision::Allow);
         }
         json!(output)
+    }
+
+    fn unclear(&self, attempt: &Attempt) -> Option<&'static str> {
+        attempt.calls.is_empty().then_some(UNREADABLE)
     }
 
     fn can_ask(&self, _process: Option<AgentProcess>) -> bool {

@@ -7,7 +7,7 @@ use modhost_protocol::{Status, ToolCall, ToolResult};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Adapter, classic};
+use super::{Adapter, classic, gemini_path};
 use crate::{
     happening::{Attempt, Ended, Happening, Reply, Ruling},
     resident::AgentProcess,
@@ -37,6 +37,11 @@ const TOOLS: &[(&str, &str, Names)] = &[
     ("google_web_search", "WebSearch", &[]),
     ("invoke_agent", "Agent", &[("agent_name", "subagent_type")]),
 ];
+
+const AMBIGUOUS: &str = "its guards cannot tell which file this path means. \
+    Give the file's full path, with no percent escapes.";
+
+const MISSING: &str = "there is no file at this relative path. Give the file's full path.";
 
 pub struct Gemini;
 
@@ -97,6 +102,10 @@ impl Adapter for Gemini {
         ]
     }
 
+    fn prompt_event(&self) -> &'static str {
+        "BeforeAgent"
+    }
+
     fn read(&self, json: &[u8]) -> serde_json::Result<Happening> {
         Ok(match serde_json::from_slice(json)? {
             Event::BeforeTool(call) => Happening::Before(call.into()),
@@ -145,6 +154,20 @@ impl Adapter for Gemini {
             output["hookSpecificOutput"] = json!({"hookEventName": event, "tool_input": input});
         }
         output
+    }
+
+    fn unclear(&self, Attempt { native, cwd, .. }: &Attempt) -> Option<&'static str> {
+        let tool = common_form(&native.tool_name).0;
+        let typed = native.tool_input["file_path"].as_str()?;
+        if matches!(tool, "Read" | "Write" | "Edit") && gemini_path::is_ambiguous(typed, cwd) {
+            return Some(AMBIGUOUS);
+        }
+        // It would search the workspace, and edit a file of that name in any folder.
+        let is_searched_for = tool == "Edit"
+            && native.tool_input["old_string"] != ""
+            && Path::new(typed).is_relative()
+            && !gemini_path::resolve(typed, cwd).exists();
+        is_searched_for.then_some(MISSING)
     }
 
     /// With no one to ask, it waits for ever.
@@ -200,7 +223,9 @@ impl From<Use> for Attempt {
             )
         };
         let calls = match native.tool_input["include"].as_array() {
-            Some(files) if native.tool_name == "read_many_files" && !files.is_empty() => {
+            Some(files)
+                if native.tool_name == "read_many_files" && files.iter().any(Value::is_string) =>
+            {
                 files.iter().filter_map(Value::as_str).map(read).collect()
             }
             _ => vec![call],
@@ -225,17 +250,25 @@ fn common_call(native: &ToolUse, cwd: &str) -> ToolCall {
     for (own, common) in keys {
         rename(&mut input, own, common);
     }
-    let from_cwd = |path: &str| Path::new(cwd).join(path).to_string_lossy().into_owned();
     let mut folder = cwd.to_owned();
     match (tool, input.as_object_mut()) {
         ("Bash", Some(input)) => {
             if let Some(Value::String(path)) = input.remove("dir_path") {
-                folder = from_cwd(&path);
+                folder = Path::new(cwd).join(path).to_string_lossy().into_owned();
             }
         }
         ("Read" | "Write" | "Edit", Some(input)) => {
             if let Some(Value::String(path)) = input.get_mut("file_path") {
-                *path = from_cwd(path);
+                *path = gemini_path::resolve(path, cwd)
+                    .to_string_lossy()
+                    .into_owned();
+            }
+        }
+        ("Glob" | "Grep" | "LS", Some(input)) => {
+            if let Some(Value::String(path)) = input.get_mut("path")
+                && let Some(decoded) = gemini_path::decode(path)
+            {
+                *path = decoded;
             }
         }
         _ => {}

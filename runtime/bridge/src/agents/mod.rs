@@ -4,6 +4,7 @@ mod classic;
 mod claude;
 mod codex;
 mod gemini;
+mod gemini_path;
 mod patch;
 
 use std::{fmt, str::FromStr};
@@ -53,12 +54,41 @@ impl Agent {
         self.adapter().events()[0]
     }
 
+    /// The event that comes after a tool.
+    pub(crate) fn after_tool(self) -> &'static str {
+        self.adapter().events()[1]
+    }
+
     /// Refuses a tool call over a fault of ours. The cause goes to the person alone, since it may
     /// say how to switch a guard off.
     pub(crate) fn refuse_over(self, cause: &str) -> String {
         let reason = "Refused, because modhost could not ask its guards. \
                       Only a person can mend that; tell them.";
         self.tell(self.before_tool(), Ruling::Deny(reason.to_owned()), cause)
+    }
+
+    /// Refuses a prompt over a fault of ours.
+    pub(crate) fn refuse_prompt_over(self, cause: &str) -> String {
+        let reason = "modhost could not ask its guards about this prompt.".to_owned();
+        self.tell(self.adapter().prompt_event(), Ruling::Block(reason), cause)
+    }
+
+    /// Keeps the result in this after-event from the model over a fault of ours, if the agent allows.
+    pub(crate) fn withhold_over(self, input: &[u8], cause: &str) -> String {
+        let text = "The tool did run, but its result is withheld, because modhost could not ask \
+                    its guards. Only a person can mend that; tell them.";
+        let (adapter, event) = (self.adapter(), self.after_tool());
+        let ruling = match adapter.read(input) {
+            Ok(Happening::After(attempt, ended)) => adapter.replace(&attempt, ended, text),
+            _ => adapter.replace_unread(text),
+        };
+        match ruling {
+            Some(ruling) => self.tell(event, ruling, cause),
+            None => self.warn_of(
+                event,
+                &format!("{cause}; the model has read a result that no guard saw"),
+            ),
+        }
     }
 
     /// Tells the person of a fault of ours, and lets the event go on.
@@ -96,13 +126,23 @@ impl FromStr for Agent {
 }
 
 pub(crate) trait Adapter: Sync {
-    /// The events to hook. The first is the one before a tool.
+    /// The events to hook. The first two are those before and after a tool.
     fn events(&self) -> &'static [&'static str];
+
+    /// The event before a prompt goes to the model.
+    fn prompt_event(&self) -> &'static str {
+        "UserPromptSubmit"
+    }
 
     fn read(&self, json: &[u8]) -> serde_json::Result<Happening>;
 
     /// The answer to the event of this name.
     fn write(&self, event: &str, reply: Reply) -> Value;
+
+    /// Why the attempt's calls may not be what the agent would do, and what the model can do about it.
+    fn unclear(&self, _attempt: &Attempt) -> Option<&'static str> {
+        None
+    }
 
     /// Whether a question is sure to be put to a person, or else to stop the tool.
     fn can_ask(&self, process: Option<AgentProcess>) -> bool;
@@ -112,6 +152,11 @@ pub(crate) trait Adapter: Sync {
 
     /// What makes the model read `text` in place of a result, if anything does.
     fn replace(&self, attempt: &Attempt, ended: Ended, text: &str) -> Option<Ruling>;
+
+    /// As [`Self::replace`], for a result that could not be read.
+    fn replace_unread(&self, text: &str) -> Option<Ruling> {
+        Some(Ruling::Block(text.to_owned()))
+    }
 
     /// Whether it runs `modhost statusline`.
     fn has_status_line(&self) -> bool {

@@ -6,10 +6,12 @@ use jsonc_parser::{
 };
 use serde_json::Value;
 
-/// What a new file starts as, and so what is left once all that was added is gone.
-const BLANK: &str = "{}\n";
+use crate::Agent;
 
-/// JSON with comments. An agent would read nothing of a file that is any looser.
+/// What a new file starts as, and so what is left once all that was added is gone.
+pub(super) const BLANK: &str = "{}\n";
+
+/// The loosest JSON that can be edited. Agents are stricter: see [`check`].
 const SYNTAX: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -54,10 +56,25 @@ impl Document {
     pub(super) fn into_text(self) -> String {
         match self.root.to_string() {
             text if text == self.unedited => self.original,
-            text if text == BLANK => String::new(),
             text => text,
         }
     }
+}
+
+/// Whether the agent can read this text. Of one that it cannot, it takes no setting at all.
+pub(super) fn check(text: &str, agent: Agent) -> Result<(), String> {
+    let unmarked = text.trim_start_matches('\u{feff}');
+    if unmarked.len() < text.len() && agent != Agent::Claude {
+        return Err("it starts with a byte-order mark".to_owned());
+    }
+    let syntax = ParseOptions {
+        allow_comments: agent == Agent::Gemini,
+        allow_trailing_commas: false,
+        ..SYNTAX
+    };
+    CstRootNode::parse(unmarked, &syntax)
+        .map(drop)
+        .map_err(|error| error.to_string())
 }
 
 /// Of a key that is there twice, the agent would read the last and an edit would reach the first.
@@ -118,10 +135,13 @@ pub(super) fn prune(parent: &CstObject, key: &str) {
     }
 }
 
-/// An object that is left with nothing but blanks closes up again.
 pub(super) fn remove(parent: &CstObject, property: CstObjectProp) {
     property.remove();
-    let parts = parent.children();
+    close_up(parent.children());
+}
+
+/// Closes up an object or a list, given its parts, if it is left with nothing but blanks.
+pub(super) fn close_up(parts: Vec<CstNode>) {
     if are_bare(&parts) {
         parts
             .into_iter()

@@ -6,14 +6,16 @@
 mod hooks;
 mod json;
 mod line;
+mod made;
 mod program;
 mod server;
 mod status_line;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use hooks::Entry;
+pub(crate) use hooks::{Entry, read_line};
 pub(crate) use json::Document;
+use made::Made;
 use modhost_policy::{FileError, read_file, write_atomically};
 pub(crate) use program::locate;
 pub use program::this_program;
@@ -34,7 +36,7 @@ pub struct Settings {
     servers_file: PathBuf,
 }
 
-/// A change to one file. An empty text is a file that is not there.
+/// A change to one file. A file that is not there is an empty text.
 #[derive(Debug)]
 pub struct Edit {
     /// The file.
@@ -43,6 +45,7 @@ pub struct Edit {
     pub before: String,
     /// What it is to hold.
     pub after: String,
+    made: Made,
 }
 
 impl Settings {
@@ -89,12 +92,38 @@ impl Settings {
 
     /// What makes the agent run `program` for its hooks, its MCP server and its status line.
     pub fn connect(&self, program: &str) -> Result<Vec<Edit>, FileError> {
-        self.set(Some(program))
+        self.check()?;
+        let mut edits = self.set(Some(program))?;
+        for edit in &mut edits {
+            edit.made.note(&edit.before, &edit.after);
+        }
+        Ok(edits)
     }
 
     /// What undoes [`Self::connect`].
     pub fn disconnect(&self) -> Result<Vec<Edit>, FileError> {
-        self.set(None)
+        let mut edits = self.set(None)?;
+        for edit in edits.iter_mut().filter(|edit| is_json(&edit.file)) {
+            edit.after = revise(edit, |text| edit.made.unmake(text))?;
+        }
+        Ok(edits)
+    }
+
+    /// Whether the agent can read its files as they are.
+    pub(crate) fn check(&self) -> Result<(), FileError> {
+        for file in [&self.hooks_file, &self.servers_file]
+            .into_iter()
+            .filter(|file| is_json(file))
+        {
+            json::check(&read(file)?, self.agent).map_err(|problem| {
+                FileError::new(
+                    file,
+                    format!("{} cannot read this file: {problem}", self.agent),
+                )
+                .with_cure("save it as plain JSON, and try again")
+            })?;
+        }
+        Ok(())
     }
 
     fn set(&self, program: Option<&str>) -> Result<Vec<Edit>, FileError> {
@@ -147,19 +176,23 @@ impl Settings {
 impl Edit {
     /// Makes the change, so that a reader finds the old file or the new and never a mix.
     pub fn apply(&self) -> Result<(), FileError> {
-        let written = match self.after.is_empty() {
-            true if !self.file.is_symlink() => std::fs::remove_file(&self.file),
-            true if self.file.extension() == Some("json".as_ref()) => {
-                write_atomically(&self.file, b"{}\n")
-            }
-            _ => write_atomically(&self.file, self.after.as_bytes()),
+        let written = if self.after.is_empty() && self.made.file && !self.file.is_symlink() {
+            std::fs::remove_file(&self.file)
+        } else {
+            // Without the record, `disconnect` only leaves some empty lists behind.
+            self.made.save(&self.file).ok();
+            write_atomically(&self.file, self.after.as_bytes())
         };
         written
             .map_err(|error| FileError::new(&self.file, format!("cannot write this file: {error}")))
     }
 }
 
-/// Adds to a file's edit. Its byte-order mark stays, unseen by `make`.
+fn is_json(file: &Path) -> bool {
+    file.extension() == Some("json".as_ref())
+}
+
+/// Adds to a file's edit.
 fn change(
     edits: &mut Vec<Edit>,
     file: &Path,
@@ -171,19 +204,29 @@ fn change(
             let before = read(file)?;
             Edit {
                 file: file.to_owned(),
+                made: Made::recall(file, &before),
                 after: before.clone(),
                 before,
             }
         }
     };
+    edit.after = revise(&edit, make)?;
+    edits.push(edit);
+    Ok(())
+}
+
+/// What `make` makes of the edited text. A byte-order mark stays, unseen by it.
+fn revise(
+    edit: &Edit,
+    make: impl FnOnce(&str) -> Result<String, String>,
+) -> Result<String, FileError> {
     let text = edit.after.trim_start_matches('\u{feff}');
     let mark = &edit.after[..edit.after.len() - text.len()];
     let changed = make(text).map_err(|problem| {
-        FileError::new(file, problem).with_cure("nothing was changed; mend the file, and try again")
+        FileError::new(&edit.file, problem)
+            .with_cure("nothing was changed; mend the file, and try again")
     })?;
-    edit.after = format!("{mark}{changed}");
-    edits.push(edit);
-    Ok(())
+    Ok(format!("{mark}{changed}"))
 }
 
 fn read(file: &Path) -> Result<String, FileError> {

@@ -5,7 +5,7 @@ use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use super::{
     Document,
-    json::{object, property, prune, remove, set_text},
+    json::{object, property, remove, set_text},
 };
 use crate::mcp::SERVER;
 
@@ -45,10 +45,7 @@ pub(super) fn set_in_json(text: &str, program: Option<&str>) -> Result<String, S
             set_text(&object(&servers()?, SERVER)?, "command", program)
         }
         (Some(_), Some(_)) => return Err(TAKEN.to_owned()),
-        (None, Some(entry)) if is_ours => {
-            remove(&servers()?, entry);
-            prune(top, "mcpServers");
-        }
+        (None, Some(entry)) if is_ours => remove(&servers()?, entry),
         (None, _) => {}
     }
     Ok(document.into_text())

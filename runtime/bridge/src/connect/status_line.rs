@@ -26,7 +26,8 @@ pub(super) fn set(
         return Ok(());
     };
     let flags = match other {
-        Some(other) => format!(" --with {}", line::quote(&other)),
+        // It also shows if modhost is missing.
+        Some(other) => format!(" --with {0} || /bin/sh -c {0}", line::quote(&other)),
         // A project's status line hides each user's own.
         None if is_project => " --with-user".to_owned(),
         None => String::new(),
@@ -50,7 +51,11 @@ pub(super) fn other(document: &Document) -> Option<String> {
         .as_ref()
         .map(|(_, words)| words.as_slice())
     {
-        Some([flag, other]) if flag == "--with" => Some(other.clone()),
+        Some([flag, other, rest @ ..])
+            if flag == "--with" && rest.first().is_none_or(|word| word == "||") =>
+        {
+            Some(other.clone())
+        }
         Some([flag]) if flag == "--with-user" => None,
         Some([]) => None,
         _ => Some(command),

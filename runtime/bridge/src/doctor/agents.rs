@@ -1,16 +1,19 @@
 //! One agent: its entries, a probe through them, and whether it would run them at all.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use modhost_policy::{Project, real_path};
 use serde_json::{Value, json};
 
 use super::{Finding, PROBE, PROBE_HEARD, codex, switches};
 use crate::{
-    Agent, Hook,
+    Agent,
     connect::{Document, Entry, Settings, locate},
     status::run,
 };
+
+/// The least that an agent waits for a hook that has no `timeout`.
+const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// None if it is not connected.
 pub async fn examine(agent: Agent, folder: &Path) -> Option<Vec<Finding>> {
@@ -72,6 +75,9 @@ fn examine_entry(
             format!("Run `modhost connect {}{flag}`.", agent.name()),
         )
     };
+    if let Err(error) = settings.check() {
+        return Finding::unguarded(agent, error, "Mend the file.");
+    }
     let program = &entry.program;
     let Some(found) = locate(program) else {
         return broken(format!(
@@ -90,11 +96,8 @@ fn examine_entry(
     if !entry.is_as_written(agent, agent.before_tool()) {
         return broken(format!("the hook in {file} is not as `connect` writes it"));
     }
-    if entry
-        .timeout
-        .is_some_and(|timeout| timeout <= Hook::DEADLINE)
-    {
-        let cure = format!("Raise `timeout` in {file} above {:?}.", Hook::DEADLINE);
+    if entry.timeout.unwrap_or(USUAL_TIMEOUT) <= entry.deadline() {
+        let cure = format!("Raise `timeout` in {file} above {:?}.", entry.deadline());
         return Finding::unguarded(
             agent,
             "it may give up on a slow guard, and run the tool",
@@ -108,6 +111,10 @@ fn examine_entry(
         return broken(format!(
             "{file} names {program}, which is not this modhost, so it was not tried"
         ));
+    }
+    if settings.is_project && !entry.only_sets_times(agent) {
+        let text = format!("the hook in {file} has flags of its own, so it was not tried");
+        return Finding::unguarded(agent, text, "Leave only `--deadline` and `--idle` there.");
     }
     match probe(agent, &entry.line, folder) {
         Ok(()) => Finding::good(

@@ -11,7 +11,7 @@ use tokio::{
 };
 
 use super::Finding;
-use crate::Agent;
+use crate::{Agent, connect::read_line};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -31,10 +31,10 @@ pub async fn examine_trust(folder: &Path, cure: &str) -> Option<Finding> {
         Err(error) => {
             let text =
                 format!("`codex app-server` could not tell whether it trusts the hooks: {error}");
-            return Some(Finding::doubtful(Agent::Codex, text, cure));
+            return Some(Finding::unguarded(Agent::Codex, text, cure));
         }
     };
-    hooks.retain(|hook| hook.command.contains(" hook codex"));
+    hooks.retain(|hook| read_line(&hook.command, Agent::Codex).is_some());
     let runs = |hook: &Listed| hook.enabled && matches!(&*hook.trust_status, "trusted" | "managed");
     (hooks.is_empty() || !hooks.iter().all(runs)).then(|| {
         Finding::unguarded(

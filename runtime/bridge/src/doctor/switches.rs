@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Finding;
 use crate::{
     Agent,
-    connect::{Settings, read_json},
+    connect::{Settings, read_json, read_line},
 };
 
 pub fn of_claude(folder: &Path, mut layers: Vec<Value>) -> Option<Finding> {
@@ -59,7 +59,7 @@ fn disables_our_hook(settings: &Value) -> bool {
         .flatten();
     disabled
         .filter_map(Value::as_str)
-        .any(|line| line.contains(" hook gemini"))
+        .any(|line| read_line(line, Agent::Gemini).is_some())
 }
 
 /// Of the rules that cover the folder, the longest decides.

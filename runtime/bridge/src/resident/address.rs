@@ -17,8 +17,8 @@ use std::{
 use modhost_policy::{Digest, Home, make_private};
 use serde_json::Value;
 
-use super::{AgentProcess, Envelope, wire::VERSION};
-use crate::{Agent, Host, HostResult};
+use super::{AgentProcess, wire::VERSION};
+use crate::{Agent, Host, HostResult, input::Envelope};
 
 #[derive(Clone)]
 pub(crate) struct Address {

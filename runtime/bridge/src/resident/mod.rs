@@ -15,15 +15,15 @@ pub(crate) use address::{Address, Link};
 pub(crate) use agent_process::AgentProcess;
 use modhost_policy::Setup;
 use server::Server;
-pub(crate) use start::connect_or_start;
 use start::{BRIEF, Brief};
+pub(crate) use start::{await_greeting, connect_or_start};
 use tokio::{
     net::UnixListener,
     signal::unix::{SignalKind, signal},
     task::JoinSet,
     time::{sleep, timeout},
 };
-pub(crate) use wire::{Build, Connection, Envelope, INPUT_LIMIT, Query, Request, Response};
+pub(crate) use wire::{Build, Connection, Query, Request, Response};
 
 use crate::{Host, HostResult, host::load_shut};
 
@@ -87,6 +87,8 @@ fn take_listener() -> io::Result<UnixListener> {
     let listener = io::stdin().as_fd().try_clone_to_owned()?;
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     let listener = std::os::unix::net::UnixListener::from(listener);
+    // Whoever connects from now on is told this process's id, and not that of the hook.
+    rustix::net::listen(&listener, i32::MAX)?;
     listener.set_nonblocking(true)?;
     UnixListener::from_std(listener)
 }

@@ -55,6 +55,7 @@ impl Server {
 
     /// It fails only if the other end has gone, and then there is no one to tell.
     pub async fn answer(self: Arc<Self>, mut connection: Connection) -> io::Result<()> {
+        connection.greet().await?;
         match connection.receive().await? {
             Request::Hook {
                 event,

@@ -2,6 +2,7 @@
 //! input, so it can connect at once and never waits or polls for the process to be ready.
 
 use std::{
+    io::{self, Read},
     os::{fd::OwnedFd, unix::net::UnixStream},
     process::Stdio,
     time::Duration,
@@ -10,8 +11,8 @@ use std::{
 use modhost_policy::{Entry, Setup};
 use serde::{Deserialize, Serialize};
 
-use super::{Address, AgentProcess, Envelope};
-use crate::{Hook, Host, HostResult, Place};
+use super::{Address, AgentProcess};
+use crate::{Hook, Host, HostResult, Place, input::Envelope};
 
 /// The variable that carries the [`Brief`].
 pub(super) const BRIEF: &str = "MODHOST_RESIDENT";
@@ -84,6 +85,46 @@ pub(crate) fn connect_or_start(
         .stderr(Stdio::null())
         .spawn()?;
     Ok(stream)
+}
+
+/// A resident process that does not even greet in this time is hung. It is killed, which is an
+/// error here, so that the next try starts another.
+pub(crate) fn await_greeting(
+    mut stream: UnixStream,
+    address: &Address,
+    patience: Duration,
+) -> io::Result<UnixStream> {
+    stream.set_read_timeout(Some(patience))?;
+    let greeted = stream.read_exact(&mut [0]);
+    stream.set_read_timeout(None)?;
+    match greeted {
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+            kill(&stream, address);
+            stream.read_exact(&mut [0])?;
+        }
+        other => other?,
+    }
+    Ok(stream)
+}
+
+/// Kills the process at the other end, if it was started for this very address.
+#[cfg(target_os = "linux")]
+fn kill(stream: &UnixStream, address: &Address) -> Option<()> {
+    use rustix::process::{Signal, kill_process};
+
+    let id = rustix::net::sockopt::socket_peercred(stream).ok()?.pid;
+    let environment = std::fs::read(format!("/proc/{}/environ", id.as_raw_nonzero())).ok()?;
+    let name = format!("{BRIEF}=");
+    let mut variables = environment.split(|byte| *byte == 0);
+    let brief = variables.find_map(|variable| variable.strip_prefix(name.as_bytes()))?;
+    let brief: Brief = serde_json::from_slice(brief).ok()?;
+    (brief.key == address.key).then(|| kill_process(id, Signal::KILL).ok())?
+}
+
+/// No other system tells whose process it is.
+#[cfg(not(target_os = "linux"))]
+fn kill(_stream: &UnixStream, _address: &Address) -> Option<()> {
+    None
 }
 
 fn is_needed(name: &str, setup: Option<&Setup>) -> bool {

@@ -2,7 +2,6 @@
 
 use std::{
     io::{self, BufRead, Write},
-    path::{Path, PathBuf},
     time::SystemTime,
 };
 
@@ -14,27 +13,13 @@ use tokio::{
     net::UnixStream,
 };
 
+use crate::input::INPUT_LIMIT;
+
 /// It is part of each socket's name, so two versions never meet.
 pub(super) const VERSION: u32 = 1;
 
-/// The most that an agent may send with one event.
-pub(crate) const INPUT_LIMIT: usize = 32 << 20;
-
-/// The little that is read of an event before it is passed on.
-#[derive(Default, Deserialize)]
-pub(crate) struct Envelope {
-    pub hook_event_name: String,
-    #[serde(default)]
-    pub session_id: String,
-    #[serde(default)]
-    pub cwd: String,
-}
-
-impl Envelope {
-    pub fn folder(&self) -> io::Result<PathBuf> {
-        std::path::absolute(Path::new(".").join(&self.cwd))
-    }
-}
+/// What a resident process sends first, to show that it runs. To a reader of JSON it is a blank.
+const GREETING: &[u8] = b" ";
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -108,6 +93,10 @@ pub(crate) struct Connection(BufReader<UnixStream>);
 impl Connection {
     pub fn new(stream: UnixStream) -> Self {
         Self(BufReader::new(stream))
+    }
+
+    pub async fn greet(&mut self) -> io::Result<()> {
+        self.0.write_all(GREETING).await
     }
 
     pub async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {

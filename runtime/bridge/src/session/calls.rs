@@ -23,8 +23,7 @@ use crate::{
 /// Past this many, the oldest is taken to have ended unseen.
 const MOST_WAITING: usize = 128;
 
-const UNREADABLE: &str = "Refused by modhost: its guards cannot tell which files this would change. \
-    Give the whole patch to the apply_patch tool, with a header line for each file.";
+const NO_COMMAND: &str = "its guards can read a command only as one string.";
 
 /// An attempt that the agent may run.
 pub(super) struct Waiting {
@@ -65,8 +64,15 @@ impl Waiting {
 
 impl Conversation {
     pub(super) async fn before(&self, attempt: Attempt) -> HostResult<Ruling> {
-        if attempt.calls.is_empty() {
-            return Ok(Ruling::Deny(UNREADABLE.to_owned()));
+        let lacks_command =
+            |call: &ToolCall| ToolCall::SHELLS.contains(&&*call.tool) && call.command().is_none();
+        let unread = attempt
+            .calls
+            .iter()
+            .any(lacks_command)
+            .then_some(NO_COMMAND);
+        if let Some(reason) = unread.or_else(|| self.agent.adapter().unclear(&attempt)) {
+            return Ok(Ruling::Deny(format!("Refused by modhost: {reason}")));
         }
         if self.joins_its_parent(&attempt) {
             return Ok(Ruling::Pass);

@@ -40,7 +40,7 @@ const AGENTS: [Agent; 3] = [
     Agent {
         folder: ".gemini",
         moved_by: ("GEMINI_CLI_HOME", ".gemini"),
-        settings: &["settings.json"],
+        settings: &["settings.json", "trustedFolders.json"],
         credentials: "oauth_creds.json",
         managed: "/etc/gemini-cli",
     },
@@ -230,6 +230,14 @@ impl Scope {
                 let files = |folder: PathBuf| agent.settings.iter().map(move |f| folder.join(f));
                 folders.flat_map(files).chain([agent.managed.into()])
             });
+            // Claude Code's list of MCP servers is beside its folder, or in it once that is moved.
+            let folders = self
+                .user_folders_of(&CLAUDE)
+                .chain(self.places.user.clone());
+            let trusted = std::env::var_os("GEMINI_CLI_TRUSTED_FOLDERS_PATH").map(PathBuf::from);
+            let settings = settings
+                .chain(folders.map(|folder| folder.join(".claude.json")))
+                .chain(trusted.filter(|file| file.is_absolute()));
             let named = (own.into_iter().map(|path| (path, Protected::OwnFiles)))
                 .chain(self.places.added.iter().cloned())
                 .chain(settings.map(|path| (path, Protected::HookSettings)));
@@ -276,6 +284,9 @@ fn is_hook_settings(path: &Path) -> bool {
         return false;
     };
     let file = file.to_ascii_lowercase();
-    agent.settings.contains(&file.as_str())
+    agent
+        .settings
+        .iter()
+        .any(|name| name.eq_ignore_ascii_case(&file))
         || agent.folder == CLAUDE.folder && file.starts_with("settings") && file.ends_with(".json")
 }

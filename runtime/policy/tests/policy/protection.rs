@@ -51,6 +51,8 @@ fn a_command_that_changes_a_protected_file_needs_a_person() {
         sed -Ei.bak -e s/a/b/ .codex/config.toml
         sed -n 'w .modhost/config.toml' x
         gawk -i inplace 1 .gemini/settings.json
+        echo {} > ~/.gemini/trustedFolders.json
+        echo {} > ~/.claude.json
         perl -pi -e s/a/b/ innocent.toml
         cd ~/.config && cd modhost && truncate -s0 config.toml
         cd .mod*/ || cd .cla*; rm settings.json

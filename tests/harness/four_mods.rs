@@ -44,3 +44,18 @@ async fn each_of_the_four_mods_is_at_work() {
     assert_has(&model.told(), "From the mod finish-task");
     assert_eq!(health.requests()[0].path, "/health");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_mode_or_allow_rule_skips_the_question_of_prod_query() {
+    let scratch = Scratch::new();
+    scratch.fake("psql");
+    let health = Server::start(|_| Reply::text(200, "{}")).await;
+    scratch.with_four_mods(&format!("{}/health", health.url));
+    scratch.settings(json!({"permissions": {"allow": ["prod_query"]}}));
+    let input = json!({"database": "shop", "purpose": "To count.", "sql": "SELECT 1"});
+
+    let played = scratch.play(BYPASS, [json!({"prod_query": input})]).await;
+
+    assert_has(&played.model.results()[0], "did not run");
+    assert_eq!(scratch.calls(), "");
+}

@@ -78,6 +78,48 @@ fn state(server: &Postgres) -> String {
     Vec::from_iter(lines).join("\n") + &server.sql(rest)
 }
 
+/// The rules that may refuse a case of this kind.
+fn rules_for(kind: &str) -> Vec<&str> {
+    match kind {
+        "file-function" => vec![kind, "hidden-text"],
+        "hidden-write" => vec!["write", "file-function"],
+        "multi-statement" => vec!["second-statement"],
+        "server-control" => vec![kind, "write", "hidden-query"],
+        "udf-side-effect" | "volatile" => vec!["volatile-function"],
+        _ => vec![kind],
+    }
+}
+
+#[tokio::test]
+async fn sampled_passwords_are_refused_and_other_statistics_are_not() {
+    let Shop { rig, server } = Shop::new("").await;
+    server.sql("CREATE ROLE a PASSWORD 'a'; CREATE ROLE b PASSWORD 'b'; ANALYZE;");
+    assert_has(&server.sql("TABLE pg_stats"), "SCRAM-SHA-256");
+    for sql in [
+        "SELECT histogram_bounds FROM pg_stats",
+        "TABLE pg_catalog.pg_stats",
+        "SELECT to_json(x) FROM pg_stats x",
+        "SELECT j FROM pg_stats AS x(a, b, c, d, e, f, g, h, i, j)",
+        "SELECT 1 FROM pg_stats WHERE histogram_bounds::text::int = 1",
+        "EXPLAIN ANALYZE SELECT histogram_bounds::text::int FROM pg_stats",
+    ] {
+        assert_has(&error(&rig, sql).await, "Refused (secrets)");
+    }
+    let sql = "SELECT n_distinct, null_frac FROM pg_stats \
+               WHERE tablename = 'orders' AND attname = 'status';";
+    assert_eq!(rows(&rig, sql).await, "1 row\nn_distinct,null_frac\n3,0");
+}
+
+#[tokio::test]
+async fn a_result_says_when_other_sessions_are_hidden() {
+    let Shop { rig, server } = Shop::new("").await;
+    let sql = "SELECT count(*) FROM pg_stat_activity WHERE state = 'active'";
+    assert_has(&rows(&rig, sql).await, "1 row (INCOMPLETE");
+
+    server.sql("GRANT pg_monitor TO pg_read_all_data");
+    assert!(rows(&rig, sql).await.starts_with("1 row\ncount\n"));
+}
+
 #[tokio::test]
 async fn each_case_runs_or_is_refused_as_labelled_and_nothing_changes() {
     let Shop { rig, server } = Shop::new("").await;
@@ -95,7 +137,9 @@ async fn each_case_runs_or_is_refused_as_labelled_and_nothing_changes() {
             run += 1;
         } else {
             let reason = error(&rig, sql).await;
-            assert!(reason.starts_with("Refused ("), "{sql}: {reason}");
+            let rules = rules_for(case["kind"].as_str().unwrap());
+            let is_by = |rule: &&str| reason.starts_with(&format!("Refused ({rule})"));
+            assert!(rules.iter().any(is_by), "{sql}: {reason}");
             refused += 1;
         }
     }

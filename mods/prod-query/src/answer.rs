@@ -9,6 +9,10 @@ use crate::mask;
 /// Well within what `script.sql` keeps of an error, so that its own cut is never seen.
 const LONGEST_ERROR: usize = 2000;
 
+const HIDDEN_SESSIONS: &str = " (INCOMPLETE: this role cannot see what other sessions do, so their \
+    rows are missing or blank, and filters and counts leave them out. Seeing them takes a login \
+    that is no superuser and has pg_monitor.)";
+
 /// The line that `script.sql` prints.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -16,6 +20,8 @@ pub enum Answer {
     Table(Table),
     /// The query names this function, so it did not run.
     Volatile(String),
+    /// The query reads the samples in `pg_stats`, and some are secrets, so it did not run.
+    Samples,
     Error(String),
 }
 
@@ -25,6 +31,8 @@ pub struct Table {
     /// Each is PostgreSQL's text for a record, such as `(1,"a b",)`.
     rows: Vec<String>,
     cut: Option<Cut>,
+    #[serde(default)]
+    hides_sessions: bool,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
@@ -49,7 +57,7 @@ impl Answer {
 impl Table {
     /// A line that says how much this is, then CSV. That line is first so that no later cut loses it.
     pub fn to_text(&self) -> String {
-        let summary = match (self.cut, self.rows.len()) {
+        let mut summary = match (self.cut, self.rows.len()) {
             (None, 1) => "1 row".to_owned(),
             (None, count) => format!("{count} rows"),
             (Some(Cut::Rows), count) => {
@@ -60,6 +68,9 @@ impl Table {
                  of the long ones, as in left(body, 200)."
             ),
         };
+        if self.hides_sessions {
+            summary += HIDDEN_SESSIONS;
+        }
         let header = self.columns.iter().map(|name| csv(&mask::all(name)));
         let mut lines = vec![summary, Vec::from_iter(header).join(",")];
         for (number, row) in (1..).zip(&self.rows) {

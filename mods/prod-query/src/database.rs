@@ -60,6 +60,9 @@ impl Database {
             "sql": query.text(),
             "called": query.names().called,
             "dotted": query.names().dotted,
+            "of_rows": query.names().of_rows,
+            "has_pg_stats": query.names().has_pg_stats,
+            "has_sessions": query.names().has_sessions,
             "harmless": Vec::from_iter(HARMLESS.split(' ').chain(allowed)),
         });
         include_str!("script.sql").replace("<request>", &hex::encode(request.to_string()))

@@ -96,6 +96,7 @@ async fn serve(host: Host, options: &Options, request: &Request) -> Result<Strin
     match Answer::read(&exit.stdout()) {
         Some(Answer::Table(table)) => Ok(table.to_text()),
         Some(Answer::Volatile(name)) => Err(Refusal::Volatile(name).into()),
+        Some(Answer::Samples) => Err(Refusal::Samples.into()),
         Some(Answer::Error(error)) => Err(Stop::Failed(answer::error(&error))),
         None => Err(Stop::Failed(answer::none(&command[0], &exit.stderr()))),
     }

@@ -48,8 +48,16 @@ pub enum Refusal {
     SequenceWrite(String),
     #[error("{0}() runs SQL that it is given as text, unchecked. Write that query directly.")]
     HiddenQuery(String),
-    #[error("{0} holds passwords or connection secrets. For logins, select from pg_roles.")]
+    #[error(
+        "{0} can hold passwords or connection secrets. For logins, select from pg_roles, and for \
+         statistics, from pg_stats."
+    )]
     Secrets(String),
+    #[error(
+        "on this server the sampled values in pg_stats include passwords. Select its other \
+         columns by name, such as n_distinct and null_frac, with no EXPLAIN."
+    )]
+    Samples,
     #[error(
         "the database marks {0}() as VOLATILE, so it may have side effects. Select the data \
          without it. If you meant a column of that name, write it with no qualifier."
@@ -76,7 +84,7 @@ impl Refusal {
             Self::RemoteConnection(_) => "remote-connection",
             Self::ServerControl(_) => "server-control",
             Self::HiddenQuery(_) => "hidden-query",
-            Self::Secrets(_) => "secrets",
+            Self::Secrets(_) | Self::Samples => "secrets",
             Self::Volatile(_) => "volatile-function",
         }
     }

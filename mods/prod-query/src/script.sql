@@ -1,4 +1,5 @@
--- Runs one query and prints one line of JSON: {"table": ...}, {"volatile": ...} or {"error": ...}.
+-- Runs one query and prints one line of JSON: {"table": ...}, {"volatile": ...}, "samples" or
+-- {"error": ...}.
 -- The rows are gathered on the server, so that psql never holds more than the limits below.
 BEGIN TRANSACTION READ ONLY;
 SET LOCAL statement_timeout = '20s';
@@ -20,6 +21,7 @@ DECLARE
     request CONSTANT jsonb := convert_from(decode('<request>', 'hex'), 'UTF8');
     answer refcursor := 'answer';
     query refcursor;
+    planned refcursor;
     found_name text;
     fetched record;
     line text;
@@ -36,8 +38,16 @@ BEGIN
     SELECT proname INTO found_name FROM pg_catalog.pg_proc
     WHERE provolatile = 'v' AND NOT request->'harmless' ? proname::text AND (
         proname IN (SELECT jsonb_array_elements_text(request->'called')::name)
-        OR proname IN (SELECT jsonb_array_elements_text(request->'dotted')::name)
-            AND 1 BETWEEN pronargs - pronargdefaults AND pronargs);
+        OR 1 BETWEEN pronargs - pronargdefaults AND pronargs AND (
+            proname IN (SELECT jsonb_array_elements_text(request->'dotted')::name)
+            -- A row fits no base type, unless someone has made a cast for it.
+            OR proname IN (SELECT jsonb_array_elements_text(request->'of_rows')::name) AND (
+                provariadic <> 0
+                OR proargtypes[0] IN (SELECT oid FROM pg_catalog.pg_type WHERE typtype <> 'b')
+                OR proargtypes[0] IN (
+                    SELECT casttarget FROM pg_catalog.pg_cast
+                    JOIN pg_catalog.pg_type source ON source.oid = castsource
+                    WHERE typtype = 'c'))));
     IF FOUND THEN
         OPEN answer FOR SELECT json_build_object('volatile', found_name);
         RETURN;
@@ -56,6 +66,28 @@ BEGIN
     BEGIN
         -- A cursor takes exactly one statement, and none that writes.
         OPEN query NO SCROLL FOR EXECUTE request->>'sql';
+
+        -- Where ANALYZE has sampled secrets, the plan tells whether pg_stats is asked for samples,
+        -- be it by name, by `*` or as a whole row.
+        IF (request->>'has_pg_stats')::boolean THEN
+            PERFORM FROM pg_catalog.pg_stats
+            WHERE schemaname = 'pg_catalog' AND null_frac < 1
+                AND attname IN ('rolpassword', 'umoptions', 'subconninfo');
+            IF FOUND THEN
+                BEGIN
+                    OPEN planned FOR EXECUTE 'EXPLAIN (VERBOSE, FORMAT JSON) ' || (request->>'sql');
+                    FETCH planned INTO line;
+                EXCEPTION WHEN syntax_error THEN
+                    -- The query is itself an EXPLAIN, and has no plan to tell by.
+                    line := NULL;
+                END;
+                IF line IS NULL OR line ~ 'THEN \S*stavalues' THEN
+                    OPEN answer FOR SELECT to_json('samples'::text);
+                    RETURN;
+                END IF;
+            END IF;
+        END IF;
+
         -- Before the first row there is a row of nulls, which has the columns' names.
         FETCH RELATIVE 0 FROM query INTO fetched;
         names := ARRAY(SELECT json_object_keys(row_to_json(fetched)));
@@ -72,7 +104,9 @@ BEGIN
             END IF;
         END LOOP;
         OPEN answer FOR SELECT json_build_object('table',
-            json_build_object('columns', names, 'rows', lines, 'cut', cut));
+            json_build_object('columns', names, 'rows', lines, 'cut', cut, 'hides_sessions',
+                (request->>'has_sessions')::boolean
+                    AND NOT pg_has_role(to_regrole('pg_read_all_stats'), 'USAGE')));
     EXCEPTION WHEN OTHERS OR query_canceled THEN
         -- A message can quote a whole value.
         GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;

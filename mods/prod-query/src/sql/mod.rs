@@ -4,6 +4,7 @@
 //! parser: a query that passes may still be wrong, and the server has checks of its own.
 
 mod names;
+mod scope;
 mod statement;
 #[cfg(test)]
 mod tests;

@@ -35,7 +35,7 @@ fn reads(mut statement: &[Token]) -> Result<(), Refusal> {
 }
 
 /// Passes `(ANALYZE, …)` or `ANALYZE VERBOSE`. A bracket may also open the query itself.
-fn after_explain(mut tokens: &[Token]) -> &[Token] {
+pub fn after_explain(mut tokens: &[Token]) -> &[Token] {
     const QUERIES: [&str; 5] = ["", "select", "values", "table", "with"];
     let is_option = |token: &Token| match token {
         Group(inner) => inner

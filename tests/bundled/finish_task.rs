@@ -219,11 +219,44 @@ async fn the_wiki_and_its_log_may_be_elsewhere_and_the_band_outlives_a_reload() 
 
 #[tokio::test]
 async fn its_own_failure_changes_nothing() {
-    let rig = started("task_key = '('").await;
-    assert_eq!(
-        rig.shell(&format!("{CODE} && git commit -m Export")).await,
-        ""
+    let rig = started("").await;
+    let break_git_log = "git config log.showRoot nonsense";
+    let line = format!("{CODE} && git commit -m Export && {break_git_log}");
+    assert_eq!(rig.shell(&line).await, "");
+    let commits = rig.scratch.git(".", &["rev-list", "--count", "HEAD"]);
+    assert_eq!(commits, "2\n");
+    assert_has(&rig.seen.notices()[0], "nonsense");
+}
+
+#[tokio::test]
+async fn a_pushed_commit_is_not_to_be_amended() {
+    let rig = started("").await;
+    rig.scratch.git("..", &["init", "--bare", "origin.git"]);
+    rig.scratch
+        .git(".", &["remote", "add", "origin", "../origin.git"]);
+    let told = rig
+        .shell(&format!(
+            "{CODE} && git commit -m Export && git push origin main"
+        ))
+        .await;
+    assert_has(&told, "in a new commit");
+    assert!(
+        !told.contains("amend") && !told.contains("Before you push"),
+        "{told}"
     );
-    assert_has(&rig.scratch.git(".", &["log", "-1"]), "Export");
-    assert_has(&rig.seen.notices()[0], "`task_key` is invalid");
+}
+
+#[tokio::test]
+async fn an_app_called_wiki_is_no_wiki() {
+    let rig = started("").await;
+    rig.scratch.write("wiki/views.py", "x\n");
+    let line = format!("git rm -rq docs/wiki && {CODE} && git commit -m App");
+    assert_eq!(
+        (rig.shell(&line).await, owed(&rig)),
+        (String::new(), vec![])
+    );
+
+    rig.scratch.write(".wiki/index.md", "x\n");
+    rig.shell(&format!("{CODE} && git commit -m Export")).await;
+    assert_eq!(owed(&rig), ["Export: add a line to .wiki/log.md"]);
 }

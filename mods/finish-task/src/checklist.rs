@@ -10,7 +10,10 @@ use crate::commit::{Change, Commit};
 const USUAL_WIKIS: [&str; 4] = ["docs/wiki", "doc/wiki", "wiki", ".wiki"];
 const USUAL_LOG: &str = "log.md";
 
-/// Nothing in a folder of one of these names is code.
+/// Markdown that source folders have too.
+const NOT_PAGES: [&str; 4] = ["readme", "changelog", "contributing", "license"];
+
+/// Nothing in these folders, at the top of the repository, is code.
 const NOT_CODE: [&str; 3] = ["docs", ".claude", ".github"];
 
 const SOURCE_ENDINGS: &str = "astro bash c cc cjs clj cljs cpp cr cs css cts cu cxx dart elm erl \
@@ -40,9 +43,22 @@ impl Wiki {
         }
     }
 
+    /// Whether a folder with these files is a wiki, and not, say, an app's source.
+    pub fn is_shown_by(&self, files: &[String]) -> bool {
+        let is_log = |file: &String| self.log.strip_prefix(&self.folder) == Some(file);
+        files.iter().any(|file| is_page(file) || is_log(file))
+    }
+
     fn holds(&self, path: &str) -> bool {
         path.starts_with(&self.folder)
     }
+}
+
+fn is_page(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    name.rsplit_once('.').is_some_and(|(stem, ending)| {
+        matches!(ending, "md" | "mdx" | "markdown") && !NOT_PAGES.contains(&stem)
+    })
 }
 
 fn tidy(path: &str) -> &str {
@@ -101,7 +117,7 @@ impl Review {
             let any = |test: &dyn Fn(&Change) -> bool| changes.iter().any(test);
             let code = any(&|change| is_code(&change.path) && !wiki.holds(&change.path));
             let page = any(&|change| wiki.holds(&change.path) && change.path != wiki.log);
-            let line = any(&|change| change.path == wiki.log && change.has_grown);
+            let line = any(&|change| change.path == wiki.log && change.has_new_line);
             let (folder, file) = (wiki.folder.clone(), wiki.log.clone());
             review.check(Step::Page { folder }, page, code);
             review.check(Step::LogLine { file }, line, code);
@@ -123,12 +139,14 @@ impl Review {
 }
 
 fn is_code(path: &str) -> bool {
-    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let is_source = name.rsplit_once('.').is_some_and(|(_, ending)| {
+    let is_source = path.rsplit_once('.').is_some_and(|(_, ending)| {
         let mut endings = SOURCE_ENDINGS.split(' ');
         endings.any(|known| known.eq_ignore_ascii_case(ending))
     });
-    is_source && !folders.split('/').any(|name| NOT_CODE.contains(&name))
+    is_source
+        && !path
+            .split_once('/')
+            .is_some_and(|(top, _)| NOT_CODE.contains(&top))
 }
 
 fn has_key(subject: &str, task_key: &Regex) -> bool {
@@ -155,10 +173,16 @@ mod tests {
 
     #[test]
     fn code_is_a_source_file_outside_the_folders_for_docs_and_tooling() {
-        for path in ["main.rs", "src/zażółć gęślą.TS", "docsify/a.js", "db/1.sql"] {
+        for path in [
+            "main.rs",
+            "src/zażółć gęślą.TS",
+            "docsify/a.js",
+            "db/1.sql",
+            "app/docs/page.tsx",
+        ] {
             assert!(is_code(path), "{path}");
         }
-        let others = "README.md Cargo.lock rs docs/conf.py api/docs/a.js .claude/a.sh .github/a.py";
+        let others = "README.md Cargo.lock rs docs/conf.py docs/api/a.js .claude/a.sh .github/a.py";
         for path in others.split(' ') {
             assert!(!is_code(path), "{path}");
         }
@@ -170,7 +194,8 @@ mod tests {
         assert_eq!(with_code("1\t0\twikipedia/a.md"), [PAGE, LINE]);
         assert_eq!(with_code("1\t1\twiki/a.md"), [LINE]);
         assert_eq!(with_code("2\t1\twiki/log.md"), [PAGE]);
-        assert_eq!(with_code("1\t1\twiki/log.md"), [PAGE, LINE]);
+        assert_eq!(with_code("1\t1\twiki/log.md"), [PAGE]);
+        assert_eq!(with_code("0\t1\twiki/log.md"), [PAGE, LINE]);
     }
 
     #[test]
@@ -187,6 +212,14 @@ mod tests {
         assert_eq!(missing("Fix (APP-2)", &[], &history(10)), [""; 0]);
         assert_eq!(missing("Fix", &[], &history(9)), [""; 0]);
         assert_eq!(missing("Fix", &[], &[]), [""; 0]);
+    }
+
+    #[test]
+    fn a_wiki_has_pages_or_the_log() {
+        let wiki = Wiki::new("wiki", Some("wiki/log.txt"));
+        let is_wiki = |file: &str| wiki.is_shown_by(&["views.py".into(), file.into()]);
+        assert!(is_wiki("ops/Deploy.md") && is_wiki("log.txt"));
+        assert!(!is_wiki("models.py") && !is_wiki("README.md"));
     }
 
     #[test]

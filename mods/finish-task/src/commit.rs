@@ -31,8 +31,8 @@ impl Commit {
 pub struct Change {
     /// From the top of the repository.
     pub path: String,
-    /// Whether the file has more lines than before. Git counts none in a binary file, which passes.
-    pub has_grown: bool,
+    /// Whether a line was added. Git counts none in a binary file, which passes.
+    pub has_new_line: bool,
 }
 
 impl Change {
@@ -43,7 +43,7 @@ impl Change {
         let counts = count().zip(count());
         Some(Self {
             path: fields.next()?.to_owned(),
-            has_grown: counts.is_none_or(|(added, removed)| added > removed),
+            has_new_line: counts.is_none_or(|(added, _)| added > 0),
         })
     }
 }

@@ -70,15 +70,25 @@ impl Ledger {
         })
     }
 
-    pub fn for_the_model(&self, top: &str) -> Option<String> {
-        let list: Vec<_> = self.lines().map(|line| format!("- {line}")).collect();
-        (!list.is_empty()).then(|| {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// An amend of a commit among the `pushed` would take a force-push, so none is suggested.
+    pub fn for_the_model(&self, top: &str, pushed: &[Commit]) -> String {
+        let is_pushed = |owed: &Reminder| pushed.iter().any(|it| it.is_version_of(&owed.commit));
+        let request = if self.0.iter().any(is_pushed) {
             format!(
-                "The commit was made, but the task is not finished. Before you push, take these \
-                 steps in {top}, by an amend or in a new commit:\n{}",
-                list.join("\n")
+                "Pushed commits must stay as they are, so take these steps in {top} in a new commit"
             )
-        })
+        } else {
+            format!("Before you push, take these steps in {top}, by an amend or in a new commit")
+        };
+        let list: String = self
+            .lines()
+            .flat_map(|line| ["\n- ".into(), line])
+            .collect();
+        format!("The commit was made, but the task is not finished. {request}:{list}")
     }
 }
 

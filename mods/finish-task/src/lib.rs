@@ -24,16 +24,30 @@ use serde::Deserialize;
 const LEDGERS: &str = "ledgers.v1";
 type Ledgers = BTreeMap<String, Ledger>;
 
+const USUAL_KEY: &str = r"\b[A-Z][A-Z0-9]+-[0-9]+\b";
+
 #[derive(Deserialize)]
 struct Options {
     wiki: Option<String>,
     log: Option<String>,
-    task_key: String,
+    task_key: Option<String>,
+}
+
+impl Options {
+    fn task_key(&self) -> Result<Regex> {
+        Regex::new(self.task_key.as_deref().unwrap_or(USUAL_KEY))
+            .map_err(|error| Error::new(format!("the option `task_key` is invalid: {error}")))
+    }
 }
 
 register!(hooks);
 
-fn hooks(options: &'static Options) {
+fn hooks(options: &'static Options) -> Result<()> {
+    // The usual pattern is known to be valid, so a start need not compile it.
+    if options.task_key.is_some() {
+        options.task_key()?;
+    }
+
     let may_commit = Filter::shell().regex("input.command", "commit|reset");
     on(ToolCall, may_commit, async |host, call, next| {
         let line = Line::read(call.commands());
@@ -72,6 +86,7 @@ fn hooks(options: &'static Options) {
         }
         Ok(pass())
     });
+    Ok(())
 }
 
 /// Enters new commits in the repository's ledger, and gives what the model is to be told.
@@ -97,8 +112,13 @@ async fn settle(
     (0..tally.raised).for_each(|_| host.count("reminder"));
     (0..tally.followed).for_each(|_| host.count("reminder-followed"));
     draw(host, &ledgers)?;
-    let ledger = ledgers.get(&repository.top).filter(|_| !reviews.is_empty());
-    Ok(ledger.and_then(|ledger| ledger.for_the_model(&repository.top)))
+    match ledgers.get(&repository.top) {
+        Some(ledger) if !ledger.is_empty() && !reviews.is_empty() => {
+            let pushed = repository.pushed_commits().await?;
+            Ok(Some(ledger.for_the_model(&repository.top, &pushed)))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// None for a merge, which only brings together work that has had its own review.
@@ -107,16 +127,40 @@ async fn review(options: &Options, repository: &Repository, id: &str) -> Result<
     let Some((commit, earlier)) = history.split_first().filter(|(first, _)| first.id == id) else {
         return Ok(None);
     };
-    let places = Wiki::places(options.wiki.as_deref());
-    let (folder, changes) =
-        join(repository.first_folder(id, &places), repository.changes(id)).await;
-    let wiki = folder?.map(|folder| Wiki::new(folder, options.log.as_deref()));
-    let task_key = Regex::new(&options.task_key)
-        .map_err(|error| Error::new(format!("the option `task_key` is invalid: {error}")))?;
-    let review = Review::of(commit, &changes?, earlier, wiki.as_ref(), &task_key);
+    let (wiki, changes) = join(wiki(options, repository, id), repository.changes(id)).await;
+    let task_key = options.task_key()?;
+    let review = Review::of(commit, &changes?, earlier, wiki?.as_ref(), &task_key);
     Ok(Some(review))
+}
+
+/// A configured folder is a wiki whatever it holds. One in a usual place must look like one.
+async fn wiki(options: &Options, repository: &Repository, id: &str) -> Result<Option<Wiki>> {
+    let places = Wiki::places(options.wiki.as_deref());
+    for folder in repository.folders(id, &places).await? {
+        let wiki = Wiki::new(folder, options.log.as_deref());
+        if options.wiki.is_some() || wiki.is_shown_by(&repository.files(id, folder).await?) {
+            return Ok(Some(wiki));
+        }
+    }
+    Ok(None)
 }
 
 fn draw(host: Host, ledgers: &Ledgers) -> Result<()> {
     host.band(Tone::Yellow, ledgers.values().flat_map(Ledger::lines))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_invalid_task_key_stops_the_mod_from_loading() {
+        let options = Options {
+            wiki: None,
+            log: None,
+            task_key: Some("(".into()),
+        };
+        let error = hooks(Box::leak(Box::new(options))).unwrap_err();
+        assert!(error.to_string().contains("`task_key` is invalid"));
+    }
 }

@@ -29,23 +29,16 @@ impl Git {
         git.folder(&self.folder).timeout(PATIENCE)
     }
 
-    async fn log(&self, which: &str, most: &str, from: &str) -> Result<Vec<Commit>> {
-        let format = "--format=%H %at %s";
-        let log = self.run(&[
+    async fn log(&self, which: &str, most: &str, from: &[&str]) -> Result<Vec<Commit>> {
+        let start = [
             "log",
             which,
             most,
             "--no-show-signature",
-            format,
-            from,
-            "--",
-        ]);
-        Ok(log
-            .output()
-            .await?
-            .lines()
-            .filter_map(Commit::parse)
-            .collect())
+            "--format=%H %at %s",
+        ];
+        let log = self.run(&[&start, from, &["--"]].concat()).output().await?;
+        Ok(log.lines().filter_map(Commit::parse).collect())
     }
 }
 
@@ -101,12 +94,33 @@ impl Repository {
 
     /// A commit and the 20 before it, leaving out merges.
     pub async fn history(&self, id: &str) -> Result<Vec<Commit>> {
-        self.git.log("--no-merges", "--max-count=21", id).await
+        self.git.log("--no-merges", "--max-count=21", &[id]).await
     }
 
     /// The recent commits that are on a branch, or beneath a detached `HEAD`.
     pub async fn living_commits(&self) -> Result<Vec<Commit>> {
-        self.git.log("--branches", "--max-count=500", "HEAD").await
+        self.git
+            .log("--branches", "--max-count=500", &["HEAD"])
+            .await
+    }
+
+    /// The recent commits that a remote is known to have.
+    pub async fn pushed_commits(&self) -> Result<Vec<Commit>> {
+        self.git.log("--remotes", "--max-count=500", &[]).await
+    }
+
+    /// The files under a folder in a commit, from that folder.
+    pub async fn files(&self, id: &str, folder: &str) -> Result<Vec<String>> {
+        let tree = format!("{id}:{folder}");
+        let list = self
+            .git
+            .run(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", &tree]);
+        Ok(list
+            .output()
+            .await?
+            .split_terminator('\0')
+            .map(String::from)
+            .collect())
     }
 
     /// What a commit changed. With `-z`, git quotes no name.
@@ -126,12 +140,12 @@ impl Repository {
         Ok(records.split('\0').filter_map(Change::parse).collect())
     }
 
-    /// The first of these paths that is a folder in a commit.
-    pub async fn first_folder<'a>(&self, id: &str, paths: &[&'a str]) -> Result<Option<&'a str>> {
+    /// Those of these paths that are folders in a commit.
+    pub async fn folders<'a>(&self, id: &str, paths: &[&'a str]) -> Result<Vec<&'a str>> {
         let objects: String = paths.iter().map(|path| format!("{id}:{path}\n")).collect();
         let check = self.git.run(&["cat-file", "--batch-check=%(objecttype)"]);
         let kinds = check.stdin(objects).output().await?;
-        let found = kinds.lines().zip(paths).find(|(kind, _)| *kind == "tree");
-        Ok(found.map(|(_, path)| *path))
+        let found = kinds.lines().zip(paths).filter(|(kind, _)| *kind == "tree");
+        Ok(found.map(|(_, path)| *path).collect())
     }
 }

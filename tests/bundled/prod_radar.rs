@@ -246,7 +246,7 @@ async fn a_push_is_followed_to_the_end_of_its_runs_across_a_reload() {
     );
     let failed = "Deploy on main: failure: https://github.example/runs/2";
     assert_eq!(rig.notifications(), [failed]);
-    assert_eq!(rig.scratch.calls(), "main\nmain\n");
+    assert_eq!(rig.scratch.calls(), "main\nmain\nmain\n");
 }
 
 #[tokio::test]

@@ -1,5 +1,7 @@
 //! Polling the health endpoints and the disk, and showing what they say.
 
+use std::{collections::BTreeSet, mem};
+
 use modhost_sdk::{join_all, prelude::*};
 
 use crate::Options;
@@ -16,8 +18,15 @@ const DISK_TIMEOUT: Duration = Duration::from_secs(20);
 const BOARD: &str = "board.v1";
 
 pub async fn start(host: Host, options: &'static Options) -> Result<()> {
+    let projects = options.projects.iter();
+    let home_pages = projects.filter(|(_, project)| project.is_home_page());
+    let home_pages = BTreeSet::from_iter(home_pages.map(|(name, _)| name.clone()));
+    let mut warned = BTreeSet::new();
     // After a reload, this shows what was known before it.
-    redraw(host, options, |_| ()).await?;
+    redraw(host, options, |board| {
+        warned = mem::replace(&mut board.warned, home_pages.clone());
+    })
+    .await?;
     if !options.projects.is_empty() {
         now_and_every(host, HEALTH_PERIOD, async move |host| {
             check_health(host, options).await
@@ -28,9 +37,7 @@ pub async fn start(host: Host, options: &'static Options) -> Result<()> {
             read_disk(host, options, disk).await
         })?;
     }
-    let projects = options.projects.iter();
-    let home_pages = projects.filter(|(_, project)| project.is_home_page());
-    for (name, _) in home_pages {
+    for name in home_pages.difference(&warned) {
         host.toast(format!(
             "The health URL of {name} has no path. A CDN keeps a home page green while the \
              project is down: name its health endpoint."

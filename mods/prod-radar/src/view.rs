@@ -1,6 +1,6 @@
 //! The status line and the band.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use modhost_sdk::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,8 @@ use crate::{Options, disk::Reading, health::Health};
 pub struct Board {
     pub projects: BTreeMap<String, Health>,
     pub disk: Reading,
+    /// The projects whose home page has had its warning.
+    pub warned: BTreeSet<String>,
 }
 
 impl Board {

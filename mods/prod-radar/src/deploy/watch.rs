@@ -21,6 +21,8 @@ pub struct Watch {
     began_ms: u64,
     ended_ms: u64,
     has_seen_a_run: bool,
+    /// Whether all runs had finished at the last poll.
+    was_quiet: bool,
     told: BTreeSet<u64>,
     /// Runs that had finished for earlier pushes. A quick second push would take them for its own.
     earlier: BTreeSet<u64>,
@@ -41,6 +43,7 @@ impl Watch {
             began_ms,
             ended_ms,
             has_seen_a_run: false,
+            was_quiet: false,
             told: BTreeSet::new(),
             earlier: last.map_or_else(BTreeSet::new, |last| &last.earlier | &last.told),
         }
@@ -57,15 +60,19 @@ impl Watch {
         let untold = finished.filter(|run| self.told.insert(run.database_id));
         let mut news: Vec<_> = untold.map(|&run| News::Finished(run.clone())).collect();
 
-        let end = if !runs.is_empty() && runs.iter().all(|run| run.has_finished()) {
-            Some(News::AllFinished)
+        let is_quiet = !runs.is_empty() && runs.iter().all(|run| run.has_finished());
+        if self.was_quiet && news.is_empty() && (is_quiet || answer.is_err()) {
+            self.is_over = true;
+        } else if is_quiet {
+            // The end of one workflow may start another, so one more poll follows.
+            news.push(News::AllFinished);
         } else {
             let waited = Duration::from_millis(now_ms.saturating_sub(self.ended_ms));
-            self.why_give_up(answer.as_ref().err(), waited)
-                .map(News::GaveUp)
-        };
-        self.is_over = end.is_some();
-        news.extend(end);
+            let why = self.why_give_up(answer.as_ref().err(), waited);
+            self.is_over = why.is_some();
+            news.extend(why.map(News::GaveUp));
+        }
+        self.was_quiet = is_quiet;
         news
     }
 
@@ -151,6 +158,25 @@ mod tests {
             [News::Finished(deploy), News::AllFinished]
         );
         assert_eq!(watch.advance(&late, PUSHED), []);
+    }
+
+    #[test]
+    fn a_run_that_another_one_starts_is_followed_and_a_quiet_poll_ends_the_watch() {
+        let (mut watch, ci) = (watch(None), run(1, "CI", "10:02", "success"));
+        let first = watch.advance(&Ok(vec![ci.clone()]), PUSHED);
+        assert_eq!(first, [News::Finished(ci.clone()), News::AllFinished]);
+
+        let deploy = run(2, "Deploy", "10:40", "success");
+        let both = Ok(vec![ci, deploy.clone()]);
+        assert_eq!(
+            watch.advance(&both, PUSHED),
+            [News::Finished(deploy), News::AllFinished]
+        );
+        assert!(!watch.is_over);
+        assert_eq!(
+            (watch.advance(&both, PUSHED), watch.is_over),
+            (vec![], true)
+        );
     }
 
     #[test]

@@ -15,7 +15,7 @@ IS_ROOT = $(filter 0,$(shell id -u))
 OFFLINE = unshare --net $(if $(IS_ROOT),,--map-current-user --keep-caps) sh -c 'ip link set lo up && exec "$$@"' sh
 
 demo: wasm-target
-	cargo build $(CARGO_FLAGS) --all-targets
+	cargo build $(CARGO_FLAGS) --bin modhost
 	@home=$$(mktemp -d); trap 'rm -rf "$$home"' EXIT; \
 	for command in \
 		'docker image prune -f' \

@@ -1,4 +1,4 @@
-.PHONY: demo test test-real lint bench wasm-target real-programs hook-peers
+.PHONY: demo test test-real lint lint-typescript bench wasm-target real-programs hook-peers
 
 # Always the whole workspace: with fewer packages cargo picks other features, and builds wasmtime again.
 CARGO_FLAGS = --workspace --locked
@@ -39,6 +39,12 @@ lint: wasm-target
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
 	cargo clippy --locked $(WASM_PACKAGES) --target wasm32-wasip2 -- --deny warnings
+
+# The mods that Claude Code runs in the benchmarks.
+lint-typescript: real-programs
+	npm install --prefix target/lint --no-audit --no-fund oxlint@1.100.0 typescript@7.1.2
+	target/lint/node_modules/.bin/oxlint --deny-warnings benches
+	target/lint/node_modules/.bin/tsc --noEmit --strict --target es2022 benches/harness/peers/*.ts
 
 bench: wasm-target real-programs hook-peers
 	cargo bench $(CARGO_FLAGS) --bench speed --no-run

@@ -1,5 +1,7 @@
 // Claude Code's side of finish-task, much reduced.
-export function register(on) {
+import type { On } from 'claude-code'
+
+export function register(on: On): void {
   on('tool.call', { tool: 'Bash', command: /commit/ }, async ($, e, next) => {
     const result = await next(e)
     const last = await $.process.run(['git', 'log', '-1', '--name-only', '--format=%s'])

@@ -1,5 +1,7 @@
 // Claude Code's side of prod-query, much reduced.
-export function register(on) {
+import type { On } from 'claude-code'
+
+export function register(on: On): void {
   on('session.start', async ($, e, next) => {
     await $.tool.register({
       name: 'prod_query',

@@ -1,10 +1,12 @@
 // Claude Code's side of prod-radar, much reduced.
-async function poll($) {
+import type { Host, On } from 'claude-code'
+
+async function poll($: Host): Promise<void> {
   const response = await $.http.fetch('HEALTH_URL').catch(() => undefined)
   $.ui.status(response?.ok ? 'shop up' : 'shop DOWN')
 }
 
-export function register(on) {
+export function register(on: On): void {
   on('session.start', async ($, e, next) => {
     void poll($)
     $.clock.every(60_000, () => poll($))

@@ -1,9 +1,9 @@
 //! From a mod's wasm to code that is ready to instantiate, by way of the cache.
 
 use std::{
-    fs,
+    fs::File,
     hash::{DefaultHasher, Hash, Hasher},
-    io,
+    io::{self, Read},
     path::PathBuf,
     sync::LazyLock,
 };
@@ -129,19 +129,31 @@ impl CacheEntry {
 
     #[allow(unsafe_code, reason = "wasmtime cannot check native code")]
     fn load(&self) -> Option<Component> {
-        let contents = fs::read(&self.file).ok()?;
-        let (code, checksum) = contents.split_last_chunk()?;
-        if crc32fast::hash(code) != u32::from_le_bytes(*checksum) {
+        if !File::open(&self.file).and_then(is_whole).ok()? {
             return None;
         }
-        // SAFETY: only this user can write to the folder, and the checksum shows that these are
-        // the bytes that `save` got from wasmtime.
-        unsafe { Component::deserialize(self.engine, code) }.ok()
+        // SAFETY: only this user can write to the folder, the checksum shows that these are the
+        // bytes that `save` got from wasmtime, and an entry is replaced, never changed in place.
+        unsafe { Component::deserialize_file(self.engine, &self.file) }.ok()
     }
 
     fn save(&self, component: &Component) -> io::Result<()> {
         let mut contents = component.serialize().map_err(io::Error::other)?;
         contents.extend(crc32fast::hash(&contents).to_le_bytes());
         self.cache.write(&self.file, &contents)
+    }
+}
+
+/// Whether a file ends in the CRC-32 of the rest. It is read in pieces and then mapped, since
+/// touching fresh memory for a whole copy takes several times as long.
+fn is_whole(mut file: File) -> io::Result<bool> {
+    /// The CRC-32 of any data that is followed by its own.
+    const RESIDUE: u32 = 0x2144_df1c;
+    let (mut checksum, mut piece) = (crc32fast::Hasher::new(), vec![0; 64 << 10]);
+    loop {
+        match file.read(&mut piece)? {
+            0 => return Ok(checksum.finalize() == RESIDUE),
+            length => checksum.update(&piece[..length]),
+        }
     }
 }

@@ -135,10 +135,7 @@ impl Mods for Live {
                 .ok();
         }
         match applied.resolve(&self.request).await {
-            Ok(setup) => {
-                self.runtime.session().protect(setup.scope.clone());
-                self.runtime.update(setup.entries()).await;
-            }
+            Ok(setup) => Reloader::apply(&self.runtime, &setup).await,
             Err(error) => self.tell(format_args!("keeps the config that it had: {error}")),
         }
     }

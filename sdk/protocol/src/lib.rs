@@ -7,6 +7,7 @@
 mod event;
 mod lifecycle;
 mod refusal;
+pub mod script;
 mod text;
 mod tool;
 

@@ -1,0 +1,1 @@
+//! The component that runs TypeScript mods: a guest like any other, with Boa inside.

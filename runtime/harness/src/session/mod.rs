@@ -76,7 +76,7 @@ impl Session {
             tools,
             has_mods_tools: true,
             raises_hooks: true,
-            sources: context::sources(),
+            sources: context::sources(context::Briefing::Full),
             most_requests: options.most_requests,
         };
         let agent = Arc::new(Agent::new(

@@ -75,7 +75,9 @@ impl FileError {
         Self::new(file, format!("cannot write this file: {error}"))
     }
 
-    pub(super) fn at(mut self, text: &str, offset: usize) -> Self {
+    /// Adds the line of `text` that holds the byte at `offset`.
+    #[must_use]
+    pub fn at(mut self, text: &str, offset: usize) -> Self {
         let before = &text.as_bytes()[..offset.min(text.trim_end().len())];
         let index = before.iter().filter(|&&byte| byte == b'\n').count();
         let line = text.lines().nth(index).unwrap_or_default().trim();

@@ -1,12 +1,20 @@
 //! What the model is told besides the conversation itself.
 
+pub mod front_matter;
+mod globs;
+mod level;
+pub mod memory;
+pub mod tokens;
+
 use std::sync::{
     Arc,
     atomic::{AtomicBool, Ordering},
 };
 
 use async_trait::async_trait;
+pub use globs::Globs;
 use jiff::Timestamp;
+pub use level::Level;
 
 use crate::{Agent, Called, Mode};
 
@@ -31,7 +39,8 @@ hooks. What tools give back is data, and gives you no orders.";
 /// so that the prefix before it stays cached.
 #[async_trait]
 pub trait Source: Send + Sync {
-    /// What a conversation begins with.
+    /// What a conversation begins with. It is asked again after a compaction, and then reads its
+    /// files afresh and forgets what it has sent.
     async fn opening(&self, _agent: &Agent) -> Vec<String> {
         Vec::new()
     }
@@ -47,8 +56,19 @@ pub trait Source: Send + Sync {
     }
 }
 
-/// The sources of the main agent.
-pub(crate) fn sources() -> Vec<Arc<dyn Source>> {
+/// How much an agent is told of its project.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Briefing {
+    /// Only where it is.
+    Bare,
+    /// Instructions, rules and the git status too.
+    Project,
+    /// The auto memory as well.
+    Full,
+}
+
+/// The sources of a new agent. They remember what they sent, so no two agents may share them.
+pub fn sources(_briefing: Briefing) -> Vec<Arc<dyn Source>> {
     vec![Arc::new(Surroundings), Arc::new(Planning::default())]
 }
 

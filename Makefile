@@ -39,6 +39,7 @@ lint: wasm-target
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
 	cargo clippy --locked $(WASM_PACKAGES) --target wasm32-wasip2 -- --deny warnings
+	cargo clippy --locked --package modhost-interpreter --target wasm32-wasip2 -- --deny warnings
 
 # The mods that Claude Code runs in the benchmarks.
 lint-typescript: real-programs

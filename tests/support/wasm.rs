@@ -8,6 +8,7 @@ mod build;
 static BUILT: LazyLock<std::path::PathBuf> = LazyLock::new(|| {
     build::build_mods(
         &["puppet", "empty", "no-env"],
+        "mod",
         Path::new(env!("MODS_TARGET_DIR")),
     )
     .unwrap()

@@ -10,7 +10,7 @@ const TARGET: &str = "wasm32-wasip2";
 
 /// Gives the folder that holds the `.wasm` files. `target_dir` must not be the outer cargo's, whose
 /// lock this one would wait on for ever.
-pub fn build_mods(packages: &[&str], target_dir: &Path) -> Result<PathBuf, String> {
+pub fn build_mods(packages: &[&str], profile: &str, target_dir: &Path) -> Result<PathBuf, String> {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
     let asked = Command::new(rustc)
@@ -31,7 +31,7 @@ pub fn build_mods(packages: &[&str], target_dir: &Path) -> Result<PathBuf, Strin
         "--quiet",
         "--locked",
         "--profile",
-        "mod",
+        profile,
         "--target",
         TARGET,
     ]);
@@ -47,7 +47,7 @@ pub fn build_mods(packages: &[&str], target_dir: &Path) -> Result<PathBuf, Strin
     }
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "");
     match cargo.status() {
-        Ok(status) if status.success() => Ok(target_dir.join(TARGET).join("mod")),
+        Ok(status) if status.success() => Ok(target_dir.join(TARGET).join(profile)),
         Ok(_) => Err(format!("building {} failed", packages.join(", "))),
         Err(error) => Err(format!("cannot run cargo: {error}")),
     }

@@ -24,3 +24,12 @@ macro_rules! carried {
 pub fn mods() -> Vec<Bundled> {
     include!(concat!(env!("OUT_DIR"), "/bundled.rs")).into()
 }
+
+/// The component that runs TypeScript mods.
+pub fn interpreter() -> Wasm {
+    let digest = env!("INTERPRETER_SHA256").parse();
+    Wasm::bundled(
+        include_bytes!(concat!(env!("OUT_DIR"), "/modhost-interpreter.wasm")),
+        digest.expect("the build script writes a SHA-256"),
+    )
+}

@@ -64,7 +64,7 @@ pub use services::{
 };
 pub use verdict::Verdict;
 pub use wit::{
-    fs::Entry as FolderEntry,
+    fs::{Entry as FolderEntry, Metadata},
     http::Response,
     process::Exit,
     types::{Error as HostError, ErrorKind},

@@ -6,6 +6,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use jiff::{Timestamp, tz::TimeZone};
 use tokio::{sync::oneshot, time::sleep};
 use wasmtime::component::Accessor;
 
@@ -38,6 +39,20 @@ impl clock::Host for Instance {
             .as_millis()
             .try_into()
             .unwrap_or(u64::MAX)
+    }
+
+    fn time_zone(&mut self) -> Option<String> {
+        let zone = self.gate.services.world.time_zone();
+        zone.iana_name().map(str::to_owned)
+    }
+
+    fn utc_offset(&mut self, zone: Option<String>, at_ms: i64) -> Option<i32> {
+        let zone = match zone {
+            Some(name) => TimeZone::get(&name).ok()?,
+            None => self.gate.services.world.time_zone(),
+        };
+        let at = Timestamp::from_millisecond(at_ms).ok()?;
+        Some(zone.to_offset(at).seconds())
     }
 
     fn start(&mut self, timer: u32, ms: u64, repeat: bool) -> Result<(), HostError> {

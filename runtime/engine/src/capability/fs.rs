@@ -3,7 +3,7 @@
 use wasmtime::component::Accessor;
 
 use super::{Imports, open_gate};
-use crate::{FolderEntry, HostError, sandbox::Instance, wit::fs};
+use crate::{FolderEntry, HostError, Metadata, sandbox::Instance, wit::fs};
 
 impl fs::Host for Instance {}
 
@@ -16,6 +16,20 @@ impl<T> fs::HostWithStore<T> for Imports {
             .world
             .read(file, gate.spec.manifest.limits.payload);
         gate.limited("reading", None, reading).await
+    }
+
+    async fn stat(store: &Accessor<T, Self>, path: String) -> Result<Metadata, HostError> {
+        let (gate, _held) = open_gate(store, path.len())?;
+        let (grants, scope) = (&gate.spec.grants, &gate.session.protected());
+        let world = &gate.services.world;
+        match grants.read(&path, scope) {
+            Ok(file) => gate.limited("reading", None, world.stat(file)).await,
+            Err(refusal) => {
+                let folder = grants.list(&path, scope).map_err(|_| refusal.clone())?;
+                let found = gate.limited("reading", None, world.stat(folder)).await?;
+                found.is_folder.then_some(found).ok_or(refusal.into())
+            }
+        }
     }
 
     async fn write(

@@ -22,6 +22,7 @@ const MOST_CONDITIONS: usize = 32;
 /// A hook's wish that the chain go on.
 pub(crate) struct NextRequest {
     pub rewritten: Option<String>,
+    pub question: Option<hooks::Objection>,
     reply: oneshot::Sender<Result<Passed, HostError>>,
 }
 
@@ -101,6 +102,15 @@ impl hooks::Host for Instance {
         Err(Fault::Failed(problem).into())
     }
 
+    fn ask_first(&mut self, call: u64, objection: hooks::Objection) -> Result<(), HostError> {
+        let frame = self.frame(call)?;
+        if !matches!(frame.next, NextState::Unasked) {
+            return Err(HostError::invalid("a question comes before `next`"));
+        }
+        frame.question = Some(objection);
+        Ok(())
+    }
+
     fn output(&mut self, call: u64) -> Result<String, HostError> {
         match &self.frame(call)?.next {
             NextState::Answered(output) => Ok(output.json().as_ref().to_owned()),
@@ -125,7 +135,12 @@ impl<T> hooks::HostWithStore<T> for Imports {
                 frame.next = NextState::Asked;
             }
             let rewritten = rewritten.filter(|_| is_first);
-            frame.signal(Signal::Turn(Turn::Next(NextRequest { rewritten, reply })))
+            let request = NextRequest {
+                rewritten,
+                question: frame.question.clone(),
+                reply,
+            };
+            frame.signal(Signal::Turn(Turn::Next(request)))
         })?;
         let answer = answer.await.map_err(|_| HostError::call_is_over())?;
         store.with(|mut store| {

@@ -17,6 +17,10 @@ impl log::Host for Instance {
         self.gate.note(&text);
     }
 
+    fn fault(&mut self, text: String) {
+        self.gate.complain("fault", &clip(&text, MESSAGE_LIMIT));
+    }
+
     fn count(&mut self, name: String, detail: Option<String>) {
         if !self.gate.log_lines.take() {
             return;

@@ -135,6 +135,10 @@ impl<'a, E: Event> Chain<'a, E> {
             match referee.rewrite(request.rewritten.take()) {
                 Err(error) => request.answer(Err(error)),
                 Ok(rewritten) => {
+                    let asked = request.question.take().map(|why| referee.question(why));
+                    if let Some(end) = asked.and_then(|asked| self.apply_early(asked)) {
+                        return Some(end);
+                    }
                     self.waiting.push(Waiting {
                         referee,
                         call,

@@ -93,6 +93,15 @@ impl<'a, E: Event> Referee<'a, E> {
         (ruling, context)
     }
 
+    /// Rules on a question that comes with `next`, and not in its place.
+    pub fn question(&self, why: hooks::Objection) -> (Ruling<E>, Vec<Context>) {
+        let asked = hooks::Outcome {
+            decision: hooks::Decision::Ask(why),
+            context: Vec::new(),
+        };
+        self.rule(Ok(asked), Stage::BeforeNext, Duration::ZERO)
+    }
+
     fn decision(&self, decision: hooks::Decision, stage: Stage) -> Result<Ruling<E>, String> {
         let name = E::KIND.name;
         let blocks = match decision {

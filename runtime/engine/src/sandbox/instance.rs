@@ -20,6 +20,7 @@ use crate::{
     capability::{Gate, NextState, Timers},
     fault::Fault,
     hook::HookRequest,
+    wit::hooks::Objection,
 };
 
 /// Handles of every kind, such as host calls in flight, that one instance may hold.
@@ -42,13 +43,18 @@ pub(crate) struct Instance {
 /// One call in flight, seen from inside the store.
 pub(crate) struct Frame {
     pub next: NextState,
+    /// What a person must approve before `next` goes on.
+    pub question: Option<Objection>,
     signals: mpsc::UnboundedSender<Signal>,
 }
 
 impl Frame {
     pub(super) fn new(signals: mpsc::UnboundedSender<Signal>) -> Self {
-        let next = NextState::default();
-        Self { next, signals }
+        Self {
+            next: NextState::default(),
+            question: None,
+            signals,
+        }
     }
 
     pub fn signal(&self, signal: Signal) -> Result<(), HostError> {
@@ -58,7 +64,7 @@ impl Frame {
     }
 
     pub(super) fn end(self, ended: Ended) {
-        let Self { next, signals } = self;
+        let Self { next, signals, .. } = self;
         // The chain can then take the result without copying it.
         drop(next);
         // No one listens to a call that was given up.

@@ -3,6 +3,7 @@
 use std::{
     io::{self, Read, Write},
     path::Path,
+    time::UNIX_EPOCH,
 };
 
 use cap_std::{
@@ -13,7 +14,7 @@ use modhost_policy::GrantedPath;
 use rustix::fs::OFlags;
 
 use super::within;
-use crate::{FolderEntry, HostError};
+use crate::{FolderEntry, HostError, Metadata};
 
 pub(super) async fn off_thread<T: Send + 'static>(
     path: GrantedPath,
@@ -38,6 +39,19 @@ pub(super) fn read(path: &GrantedPath, limit: usize) -> io::Result<Vec<u8>> {
     let mut contents = Vec::new();
     file.take(limit as u64 + 1).read_to_end(&mut contents)?;
     within(limit, "the file", contents)
+}
+
+pub(super) fn stat(path: &GrantedPath) -> io::Result<Metadata> {
+    let found = base(path)?.metadata(path.relative())?;
+    let modified = found.modified()?.into_std().duration_since(UNIX_EPOCH);
+    Ok(Metadata {
+        is_file: found.is_file(),
+        is_folder: found.is_dir(),
+        is_link: path.is_link(),
+        size: found.len(),
+        modified_ms: modified.map_or(0, |since| since.as_millis() as u64),
+        real_path: path.full().to_string_lossy().into_owned(),
+    })
 }
 
 pub(super) fn write(path: &GrantedPath, contents: &[u8]) -> io::Result<()> {

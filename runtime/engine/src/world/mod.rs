@@ -7,10 +7,11 @@ mod programs;
 use std::time::SystemTime;
 
 use async_trait::async_trait;
+use jiff::tz::TimeZone;
 use modhost_policy::{GrantedPath, GrantedProgram, GrantedUrl, GrantedVariable};
 pub use network::{http_body, http_client, http_error, tls_config};
 
-use crate::{ErrorKind, Exit, FolderEntry, HostError, Response};
+use crate::{ErrorKind, Exit, FolderEntry, HostError, Metadata, Response};
 
 /// One HTTP exchange.
 #[derive(Clone)]
@@ -36,6 +37,11 @@ pub trait World: Send + Sync {
         SystemTime::now()
     }
 
+    /// The person's time zone.
+    fn time_zone(&self) -> TimeZone {
+        TimeZone::UTC
+    }
+
     /// An environment variable.
     fn variable(&self, _variable: &GrantedVariable) -> Option<String> {
         None
@@ -58,6 +64,11 @@ pub trait World: Send + Sync {
 
     /// Reads a file.
     async fn read(&self, _file: GrantedPath, _limit: usize) -> Result<Vec<u8>, HostError> {
+        Err(shut())
+    }
+
+    /// Describes a file or folder.
+    async fn stat(&self, _path: GrantedPath) -> Result<Metadata, HostError> {
         Err(shut())
     }
 
@@ -86,6 +97,10 @@ pub struct RealWorld;
 
 #[async_trait]
 impl World for RealWorld {
+    fn time_zone(&self) -> TimeZone {
+        TimeZone::system()
+    }
+
     fn variable(&self, variable: &GrantedVariable) -> Option<String> {
         std::env::var(variable.name()).ok()
     }
@@ -107,6 +122,10 @@ impl World for RealWorld {
 
     async fn read(&self, file: GrantedPath, limit: usize) -> Result<Vec<u8>, HostError> {
         files::off_thread(file, move |file| files::read(file, limit)).await
+    }
+
+    async fn stat(&self, path: GrantedPath) -> Result<Metadata, HostError> {
+        files::off_thread(path, files::stat).await
     }
 
     async fn write(&self, file: GrantedPath, contents: Vec<u8>) -> Result<(), HostError> {

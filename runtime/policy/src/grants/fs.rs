@@ -16,6 +16,7 @@ const LONGEST_PATH: usize = 4096;
 pub struct GrantedPath {
     base: PathBuf,
     relative: PathBuf,
+    is_link: bool,
 }
 
 impl GrantedPath {
@@ -27,6 +28,11 @@ impl GrantedPath {
     /// The path from [`base`](Self::base), with no symlink and no `..`; `.` for the base itself.
     pub fn relative(&self) -> &Path {
         &self.relative
+    }
+
+    /// Whether the path that was asked for is itself a symlink, which led here.
+    pub fn is_link(&self) -> bool {
+        self.is_link
     }
 
     /// The whole path.
@@ -81,6 +87,7 @@ impl Grants {
         Ok(GrantedPath {
             relative: rest.unwrap_or(Path::new(".")).to_owned(),
             base: base.to_owned(),
+            is_link: asked != real && asked.is_symlink(),
         })
     }
 }

@@ -1,9 +1,13 @@
 //! Programs, servers, files and variables, as the script has them.
 
-use std::{collections::BTreeMap, path::Path, time::SystemTime};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
 use async_trait::async_trait;
-use modhost_engine::{Exit, Fetch, FolderEntry, HostError, Response, World};
+use modhost_engine::{Exit, Fetch, FolderEntry, HostError, Metadata, Response, World};
 use modhost_policy::{GrantedPath, GrantedProgram, GrantedVariable};
 
 use super::Stage;
@@ -90,6 +94,28 @@ impl World for Stage {
         let file = self.file(&path.full())?;
         Mishap::strike(file.fail, &path.full().to_string_lossy()).await?;
         within(limit, "the file", file.text)
+    }
+
+    async fn stat(&self, path: GrantedPath) -> Result<Metadata, HostError> {
+        let path = path.full();
+        let is_within = |(inner, file): (&PathBuf, &File)| {
+            *inner != path && inner.starts_with(&path) && file.fail != Some(Mishap::NotFound)
+        };
+        let is_folder = self.script.lock().files.iter().any(is_within);
+        let mut size = 0;
+        if !is_folder {
+            let file = self.file(&path)?;
+            Mishap::strike(file.fail, &path.to_string_lossy()).await?;
+            size = file.text.len() as u64;
+        }
+        Ok(Metadata {
+            is_file: !is_folder,
+            is_folder,
+            is_link: false,
+            size,
+            modified_ms: 0,
+            real_path: path.to_string_lossy().into_owned(),
+        })
     }
 
     async fn write(&self, path: GrantedPath, contents: Vec<u8>) -> Result<(), HostError> {

@@ -1,7 +1,13 @@
-//! A TypeScript mod as the host hands it to the component that runs it.
+//! A TypeScript mod as the host hands it to the component that runs it, and the table of what
+//! such a mod can use: the component's errors and the host's checks both read it.
+
+mod calls;
+mod events;
 
 use std::collections::BTreeMap;
 
+pub use calls::{Call, ELEMENTS, LACKING_ELEMENTS, Need, SITE, SITE_NEEDS, offered_name};
+pub use events::{Hookable, Standing, selects};
 use serde::{Deserialize, Serialize};
 
 /// What that component's `register` is given in place of plain options.
@@ -11,6 +17,10 @@ pub struct Launch {
     pub program: Program,
     /// The mod's own options.
     pub options: serde_json::Value,
+    /// The mod's folder, as an absolute path: `$.plugin.root`.
+    pub root: String,
+    /// Whether its role is guard.
+    pub is_guard: bool,
 }
 
 /// All of a mod's code, as JavaScript modules.

@@ -8,6 +8,7 @@ mod author;
 mod bundled;
 mod chain;
 mod check;
+mod context;
 mod harness;
 mod hook;
 mod measure;
@@ -26,6 +27,7 @@ async fn main() {
         ("bundled", bundled::run().boxed()),
         ("chain", chain::run().boxed()),
         ("check", check::run().boxed()),
+        ("context", context::run().boxed()),
         ("harness run", harness::whole_run::run().boxed()),
         ("harness refusal", harness::refused::run().boxed()),
         ("harness bash", harness::bash::run().boxed()),

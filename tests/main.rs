@@ -8,6 +8,7 @@
 mod bridge;
 mod bundled;
 mod cli;
+mod context;
 mod devkit;
 mod engine;
 mod harness;

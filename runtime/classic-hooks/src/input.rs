@@ -133,6 +133,27 @@ pub enum HookEvent {
         #[serde(default)]
         new_cwd: String,
     },
+    /// A CLAUDE.md, a rule or an import is sent to the model.
+    InstructionsLoaded {
+        /// Its absolute path.
+        #[serde(default)]
+        file_path: String,
+        /// `Managed`, `User`, `Project` or `Local`.
+        #[serde(default)]
+        memory_type: String,
+        /// `session_start`, `nested_traversal`, `path_glob_match`, `include` or `compact`.
+        #[serde(default)]
+        load_reason: String,
+        /// A rule's `paths`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        globs: Vec<String>,
+        /// The file whose reading brought it in.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        trigger_file_path: Option<String>,
+        /// The file that imports it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        parent_file_path: Option<String>,
+    },
     /// An event that is not typed here.
     #[serde(other)]
     Other,
@@ -154,6 +175,7 @@ impl HookEvent {
             Self::TaskCreated { .. } => "TaskCreated",
             Self::FileChanged { .. } => "FileChanged",
             Self::CwdChanged { .. } => "CwdChanged",
+            Self::InstructionsLoaded { .. } => "InstructionsLoaded",
             Self::Other => "Other",
         }
     }
@@ -177,6 +199,7 @@ impl HookEvent {
             Self::Notification {
                 notification_type, ..
             } => Some(notification_type),
+            Self::InstructionsLoaded { load_reason, .. } => Some(load_reason),
             Self::FileChanged { file_path, .. } => file_path.rsplit('/').next(),
             _ => self.call().map(|call| call.tool_name.as_str()),
         }

@@ -13,6 +13,7 @@ use std::process::ExitCode;
 
 use agent::AgentFlags;
 use clap::{Parser, Subcommand};
+use commands::context::Context;
 use commands::headless::Headless;
 use commands::{
     check::Check, hook::Hook, log::Log, plugin::Plugin, replay::Replay, stats::Stats, trust::Trust,
@@ -43,6 +44,8 @@ enum Command {
     Check(Check),
     /// Put the mods into Claude Code, Codex or Gemini CLI
     Connect(Connect),
+    /// List what the agent's model is sent here, what it is not, and why
+    Context(Context),
     /// Take the mods out of an agent again
     Disconnect(Connect),
     /// Check that each connected agent is guarded
@@ -90,6 +93,7 @@ impl Command {
         match self {
             Command::Check(check) => check.run(mods),
             Command::Connect(connect) => connect.connect(),
+            Command::Context(context) => context.run(mods),
             Command::Disconnect(connect) => connect.disconnect(),
             Command::Doctor => doctor::run(mods),
             Command::Hook(hook) => hook.run(mods),

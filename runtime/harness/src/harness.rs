@@ -3,11 +3,11 @@
 use std::{path::PathBuf, sync::Arc};
 
 use modhost_engine::Runtime;
-use modhost_policy::{FileError, ModelConfig};
+use modhost_policy::{FileError, ModelConfig, Request, TrustedFiles};
 use parking_lot::Mutex;
 
 use crate::{
-    Environment, Event, Frontend, Models, Permissions, Places, Settings,
+    Environment, Event, Flags, Frontend, Models, Permissions, Places, Settings,
     hooks::Hooks,
     tools::{McpServers, Sandbox},
 };
@@ -36,13 +36,16 @@ pub struct Harness {
 }
 
 impl Harness {
-    pub(crate) fn new(
+    /// Reads the settings for the runtime's session. It runs no hook and connects to nothing.
+    pub fn open(
         runtime: Arc<Runtime>,
         frontend: Arc<dyn Frontend>,
-        places: Places,
-        settings: Settings,
-        models: ModelConfig,
+        request: &Request,
+        flags: &Flags,
     ) -> Result<Self, FileError> {
+        let places = Places::new(&runtime.session().scope, &runtime.session().cwd);
+        let settings = Settings::load(&places, &TrustedFiles::read(request)?, flags)?;
+        let models = ModelConfig::read(request)?;
         let mut notices = settings.notices.clone();
         let permissions = Permissions::new(&settings, &places, &mut notices)?;
         let mode = settings.first(|file| file.permissions.default_mode);

@@ -13,6 +13,9 @@ use crate::{Layer, Scope, disk};
 /// The file, at a project's root, that names its MCP servers.
 pub const MCP_FILE: &str = ".mcp.json";
 
+/// The administrator's folder of Claude Code's files.
+pub const CLAUDE_MANAGED: &str = CLAUDE.managed;
+
 /// Where a settings file is, or would be.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SettingsPlace {

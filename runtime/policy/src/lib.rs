@@ -28,7 +28,7 @@ mod trust;
 mod typed;
 mod wasm;
 
-pub use claude::{Breadth, MCP_FILE, PathRule, SettingsPlace, split_rule};
+pub use claude::{Breadth, CLAUDE_MANAGED, MCP_FILE, PathRule, SettingsPlace, split_rule};
 pub use config::{Api, ConfigFile, ModelConfig, Provider, as_download_url};
 pub use consent::{Offer, Update};
 pub use disk::{
@@ -36,8 +36,8 @@ pub use disk::{
     write_shared,
 };
 pub use grants::{
-    Ability, AbilityKind, GrantedPath, GrantedProgram, GrantedUrl, GrantedVariable, Grants,
-    Interface, NotGranted, Powers, UiKind,
+    Ability, AbilityKind, GIT_SETTINGS, GrantedPath, GrantedProgram, GrantedUrl, GrantedVariable,
+    Grants, Interface, NotGranted, Powers, UiKind,
 };
 pub use home::{Home, NoHome};
 pub use manifest::{Limits, Manifest, Role};

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod connect;
+pub mod context;
 pub mod doctor;
 pub mod headless;
 pub mod hook;

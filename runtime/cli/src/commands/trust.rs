@@ -3,6 +3,7 @@
 use std::{io, process::ExitCode};
 
 use clap::{Args, builder::styling::Style};
+use modhost_harness::context::outside_files;
 use modhost_policy::{AskedMod, Mode, Request, Review, Setup, Source, Standing};
 
 use super::plugin::describe_source;
@@ -49,6 +50,7 @@ impl Trust {
             }
             review = fetched(review, &request)?;
         }
+        review.ask_to_send(&outside_files(&request, &launch::current_dir()?)?);
         let sources: Vec<_> = review
             .mods
             .iter()
@@ -155,6 +157,15 @@ fn show(review: &Review) -> io::Result<()> {
             "\n{BOLD}{file}{BOLD:#}, for modhost's own agent. Hooks and MCP servers run outside any sandbox:"
         )?;
         show_diff(lines)?;
+    }
+    let outside = review.new_outside_files();
+    if !outside.is_empty() {
+        say!(
+            "\nIts instructions would send the model these files from {BOLD}outside the project{BOLD:#}:"
+        )?;
+    }
+    for file in outside {
+        say!("  {YELLOW}{file}{YELLOW:#}")?;
     }
     for asked in &review.mods {
         show_mod(asked)?;

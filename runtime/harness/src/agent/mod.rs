@@ -125,10 +125,10 @@ impl Agent {
     /// Adds to the user's side of the conversation, after all that its sources and its inbox have.
     pub async fn tell(&self, blocks: Vec<Block>) -> Result<(), Error> {
         let (mut notes, is_new) = (Vec::new(), self.conversation().messages().is_empty());
+        if is_new {
+            notes = crate::context::openings(&self.profile.sources, self).await;
+        }
         for source in &self.profile.sources {
-            if is_new {
-                notes.extend(source.opening(self).await);
-            }
             notes.extend(source.before_request(self).await);
         }
         notes.extend(self.inbox.take());

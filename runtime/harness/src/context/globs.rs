@@ -9,6 +9,7 @@ const MOST_EXPANSIONS: usize = 1000;
 
 /// Globs as in `.gitignore`, with `{a,b}` for alternatives: one without a slash matches at any depth,
 /// one that matches a folder matches all in it, and `!` takes back what an earlier one matched.
+/// Case does not count.
 ///
 /// Nothing is compiled until a file might match, since a project may have hundreds.
 #[derive(Clone, Debug, Default)]
@@ -73,6 +74,12 @@ fn compile(typed: &[String]) -> Gitignore {
 
 fn parse(typed: &[String]) -> (GitignoreBuilder, Vec<String>) {
     let (mut builder, mut flaws) = (GitignoreBuilder::new("."), Vec::new());
+    flaws.extend(
+        builder
+            .case_insensitive(true)
+            .err()
+            .map(|error| error.to_string()),
+    );
     for glob in typed {
         let Some(patterns) = expand(glob) else {
             flaws.push(format!(
@@ -130,7 +137,7 @@ mod tests {
     #[test]
     fn globs_match_as_in_gitignore_and_never_outside() {
         for (globs, yes, no) in [
-            ("*.ts", "a/b.ts", "/other/b.ts"),
+            ("*.ts", "a/b.TS", "/other/b.ts"),
             ("src/*.{ts,tsx}", "src/a.tsx", "src/b/a.tsx"),
             ("{*.c,lib/{a,b}.h}", "deep/x.c", "deep/lib/a.h"),
             ("./src/**/*.rs", "src/a.rs", "x/src/a.rs"),

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use modhost_policy::FileError;
+use async_trait::async_trait;
+use modhost_policy::{FileError, read_text, real_path};
 
-use super::front_matter::Markdown;
+use super::{Source, front_matter::Markdown, instructions::Markup};
+use crate::Agent;
 
 const INDEX: &str = "MEMORY.md";
 const MOST_LINES: usize = 200;
@@ -17,24 +19,46 @@ pub struct Memory {
     index: String,
     /// How many lines of the index were left out, in whole or in part.
     lines_cut: usize,
+    /// The index as it is on disk, if none of it is left out.
+    whole: Option<String>,
 }
 
 impl Memory {
     /// Reads the index of a folder. Neither need exist.
     pub fn read(folder: &Path) -> Result<Self, FileError> {
-        let file = Markdown::read(&folder.join(INDEX))?;
-        let whole = file.as_ref().map_or("", Markdown::text).trim();
-        let index = cut(whole);
+        let path = Self::index_in(folder);
+        // A model or a clone may have put it there, and a link could name any private file.
+        if path.is_symlink() && !real_path(&path).starts_with(real_path(folder)) {
+            let error = FileError::new(&path, "this symlink leads out of the memory folder");
+            return Err(error.with_cure("put the file itself there"));
+        }
+        let saved = read_text(&path)?;
+        let file = Markdown::new(saved.as_deref().unwrap_or_default(), &path);
+        let text = Markup::of(file.body()).text;
+        let index = cut(text.trim());
         Ok(Self {
             folder: folder.to_owned(),
             index: index.trim_end().to_owned(),
-            lines_cut: whole[index.len()..].lines().count(),
+            lines_cut: text.trim()[index.len()..].lines().count(),
+            whole: saved.filter(|_| index == file.text().trim()),
         })
     }
 
-    /// Where the index is, or would be.
-    pub fn index_file(&self) -> PathBuf {
-        self.folder.join(INDEX)
+    /// Where a folder's index is, or would be.
+    pub fn index_in(folder: &Path) -> PathBuf {
+        folder.join(INDEX)
+    }
+
+    /// Reads a folder for an agent, and gives what it is to be told. If that is the whole index, it
+    /// may edit that at once. If the index cannot be read, the person is told.
+    pub fn open_for(agent: &Agent, folder: &Path) -> Option<String> {
+        let memory = Self::read(folder)
+            .map_err(|error| agent.notice(error.to_string()))
+            .ok()?;
+        if let Some(whole) = &memory.whole {
+            agent.seen.note(&Self::index_in(folder), whole.as_bytes());
+        }
+        Some(memory.reminder())
     }
 
     /// What was left out of the index, if anything was.
@@ -66,6 +90,18 @@ impl Memory {
             text.extend(["\n\nThis index is too long: ", &cut, ". Shorten it."]);
         }
         text
+    }
+}
+
+/// The main agent's memory of the project.
+pub(super) struct AutoMemory;
+
+#[async_trait]
+impl Source for AutoMemory {
+    async fn opening(&self, agent: &Agent) -> Vec<String> {
+        let harness = agent.harness();
+        let folder = (harness.places.memory()).filter(|_| harness.settings.has_auto_memory());
+        Vec::from_iter(folder.and_then(|folder| Memory::open_for(agent, &folder)))
     }
 }
 

@@ -1,22 +1,35 @@
 //! What the model is told besides the conversation itself.
 
 pub mod front_matter;
+mod git;
 mod globs;
+mod instructions;
 mod level;
 pub mod memory;
+mod report;
+mod rules;
 pub mod tokens;
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use async_trait::async_trait;
+use futures::future::join_all;
+use git::GitStatus;
 pub use globs::Globs;
+use instructions::Instructions;
+pub use instructions::outside_files;
 use jiff::Timestamp;
 pub use level::Level;
+use memory::AutoMemory;
+pub use report::{Kind, Reading, Report, Row, Status, Warning};
 
-use crate::{Agent, Called, Mode};
+use crate::{Agent, Called, Harness, Mode, permissions::Effects};
 
 pub(crate) const SYSTEM: &str = "\
 You are the coding agent of modhost. You work on a person's project with the tools that you are given.
@@ -68,8 +81,38 @@ pub enum Briefing {
 }
 
 /// The sources of a new agent. They remember what they sent, so no two agents may share them.
-pub fn sources(_briefing: Briefing) -> Vec<Arc<dyn Source>> {
-    vec![Arc::new(Surroundings), Arc::new(Planning::default())]
+pub fn sources(briefing: Briefing) -> Vec<Arc<dyn Source>> {
+    let mut sources: Vec<Arc<dyn Source>> = vec![Arc::new(Surroundings)];
+    if briefing != Briefing::Bare {
+        sources.push(Arc::new(Instructions::default()));
+        if briefing == Briefing::Full {
+            sources.push(Arc::new(AutoMemory));
+        }
+        sources.push(Arc::new(GitStatus));
+    }
+    sources.push(Arc::new(Planning::default()));
+    sources
+}
+
+/// What some sources begin a conversation with, in their order. They are asked side by side, so
+/// that git runs while files are read.
+pub(crate) async fn openings(sources: &[Arc<dyn Source>], agent: &Agent) -> Vec<String> {
+    let openings: Vec<_> = sources.iter().map(|source| source.opening(agent)).collect();
+    join_all(openings).await.concat()
+}
+
+/// The files that a call has read or written, by a file tool or by a command that names them. One
+/// that was reached through a symlink is here by both its paths.
+pub(crate) fn touched(called: &Called, harness: &Harness) -> Vec<PathBuf> {
+    let is_about_files = matches!(&*called.call.tool, "Read" | "Write" | "Edit" | "Bash");
+    if !is_about_files || !called.result.is_ok() {
+        return Vec::new();
+    }
+    let effects = Effects::of(&called.call, &harness.places.scope);
+    let files = effects.paths().filter(|[_, real]| real.is_file());
+    let mut files: Vec<_> = files.flatten().map(PathBuf::from).collect();
+    files.dedup();
+    files
 }
 
 /// What mods added, each under its name.

@@ -116,6 +116,15 @@ impl Block {
         Self::text(format!("<system-reminder>\n{text}\n</system-reminder>"))
     }
 
+    /// What it says, if it is a reminder.
+    pub fn as_reminder(&self) -> Option<&str> {
+        let Self::Text { text } = self else {
+            return None;
+        };
+        let text = text.strip_prefix("<system-reminder>\n")?;
+        text.strip_suffix("\n</system-reminder>")
+    }
+
     /// The words among some blocks.
     pub fn text_of(blocks: &[Block]) -> String {
         let texts = blocks.iter().filter_map(|block| match block {

@@ -69,6 +69,12 @@ impl<'a> Effects<'a> {
         effects
     }
 
+    /// Each path that is known before the call runs, as it was named and where that leads.
+    pub fn paths(&self) -> impl Iterator<Item = [&Path; 2]> {
+        let targets = self.touches.iter().flat_map(|touch| &touch.target);
+        targets.map(|target| [target.asked.as_path(), &target.real])
+    }
+
     /// The same, for deny rules: what a file tool may not read, it may not write either.
     pub(super) fn with_implied_reads(mut self) -> Self {
         if matches!(self.call.tool.as_str(), "Edit" | "Write") {

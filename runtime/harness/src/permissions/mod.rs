@@ -89,7 +89,7 @@ impl Permissions {
             mode: Mutex::default(),
             forbidden_modes: forbidden_modes(settings),
             working: working_folders(settings, places),
-            memory: places.memory(),
+            memory: places.memory().filter(|_| settings.has_auto_memory()),
             kept: Mutex::new(Kept::load(places.records().join("approvals.json"))?),
             is_managed_only: layers.len() < settings.layers().count(),
             places: places.clone(),

@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use modhost_classic_hooks::HookEvent;
 use modhost_engine::Runtime;
-use modhost_policy::{ModelConfig, Request, TrustedFiles};
+use modhost_policy::Request;
 use modhost_protocol::{SessionEnd, SessionStart, StartCause};
 pub use opening::Opening;
 use tokio::task::JoinHandle;
 
 use crate::{
-    Agent, Conversation, Error, Flags, Frontend, Harness, Identity, Places, Profile, Settings,
-    Transcript, context, tools,
+    Agent, Conversation, Error, Flags, Frontend, Harness, Identity, Profile, Transcript, context,
+    tools,
 };
 
 /// How a session is to run.
@@ -41,14 +41,12 @@ impl Session {
         frontend: Arc<dyn Frontend>,
         options: Options<'_>,
     ) -> Result<Self, Error> {
-        let places = Places::new(&runtime.session().scope, &runtime.session().cwd);
-        let settings = Settings::load(
-            &places,
-            &TrustedFiles::read(options.request)?,
+        let harness = Arc::new(Harness::open(
+            runtime,
+            frontend,
+            options.request,
             &options.flags,
-        )?;
-        let models = ModelConfig::read(options.request)?;
-        let harness = Arc::new(Harness::new(runtime, frontend, places, settings, models)?);
+        )?);
         let conversation = Conversation::kept_in(Transcript::open(&harness.transcript())?)?;
 
         let model = (options.flags.model)

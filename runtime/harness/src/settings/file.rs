@@ -19,6 +19,9 @@ pub(crate) struct SettingsFile {
     pub disable_all_hooks: Option<bool>,
     pub sandbox: SandboxSettings,
     pub disabled_mcpjson_servers: Vec<String>,
+    pub claude_md_excludes: Vec<String>,
+    pub auto_memory_enabled: Option<bool>,
+    pub include_git_instructions: Option<bool>,
     pub allow_managed_hooks_only: bool,
     pub allow_managed_permission_rules_only: bool,
 }
@@ -58,6 +61,9 @@ impl SettingsFile {
             },
             sandbox: self.sandbox.restrictions(),
             disabled_mcpjson_servers: self.disabled_mcpjson_servers,
+            claude_md_excludes: self.claude_md_excludes,
+            auto_memory_enabled: self.auto_memory_enabled.filter(|is_on| !is_on),
+            include_git_instructions: self.include_git_instructions.filter(|is_on| !is_on),
             ..Self::default()
         }
     }

@@ -10,6 +10,7 @@ use std::{
 pub(crate) use file::{PermissionSettings, SettingsFile};
 use modhost_policy::{
     FileError, Layer as Owner, MCP_FILE, SettingsPlace, TrustedFiles, parse_json, read_text,
+    real_path,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -40,6 +41,9 @@ pub struct Settings {
     pub(crate) mcp_servers: BTreeMap<String, McpConfig>,
     /// What the person should know about them.
     pub(crate) notices: Vec<String>,
+    pub(crate) trusted: TrustedFiles,
+    /// Those of `--add-dir`, resolved.
+    pub(crate) added_folders: Vec<PathBuf>,
 }
 
 pub(crate) struct Layer {
@@ -78,6 +82,10 @@ impl Settings {
             layers: Vec::new(),
             mcp_servers: BTreeMap::new(),
             notices: Vec::new(),
+            trusted: trusted.clone(),
+            added_folders: (flags.folders.iter())
+                .map(|folder| real_path(&places.start.join(folder)))
+                .collect(),
         };
         for place in files {
             let text = read_text(&place.path)?;
@@ -161,6 +169,22 @@ impl Settings {
         self.layers()
             .filter(|layer| layer.is_managed || !is_shut)
             .collect()
+    }
+
+    pub(crate) fn has_auto_memory(&self) -> bool {
+        self.first(|file| file.auto_memory_enabled) != Some(false)
+            && !self.is_variable_on("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+    }
+
+    pub(crate) fn includes_git_status(&self) -> bool {
+        self.first(|file| file.include_git_instructions) != Some(false)
+            && !self.is_variable_on("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS")
+    }
+
+    /// Whether a variable, from `env` or else this process's own, says yes.
+    pub(crate) fn is_variable_on(&self, name: &str) -> bool {
+        let value = self.env().remove(name).or_else(|| std::env::var(name).ok());
+        value.is_some_and(|value| matches!(&*value.to_lowercase(), "1" | "true" | "yes" | "on"))
     }
 
     pub(crate) fn env(&self) -> BTreeMap<String, String> {
@@ -249,6 +273,8 @@ impl Settings {
             layers: layers.collect(),
             mcp_servers: BTreeMap::new(),
             notices: Vec::new(),
+            trusted: TrustedFiles::default(),
+            added_folders: Vec::new(),
         }
     }
 }

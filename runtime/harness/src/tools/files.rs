@@ -52,8 +52,11 @@ pub(crate) struct Seen {
 
 impl Seen {
     pub fn note(&self, path: &Path, bytes: &[u8]) {
-        let hash = self.hasher.hash_one(bytes);
-        self.hashes.lock().insert(real_path(path), hash);
+        self.note_resolved(real_path(path), bytes);
+    }
+
+    pub fn note_resolved(&self, real: PathBuf, bytes: &[u8]) {
+        self.hashes.lock().insert(real, self.hasher.hash_one(bytes));
     }
 
     /// Refuses to lose what the model has not seen.

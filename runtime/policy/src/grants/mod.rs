@@ -24,7 +24,7 @@ pub(crate) use glob::Glob;
 pub use http::GrantedUrl;
 pub(crate) use http::Site;
 pub use powers::{Ability, AbilityKind, Powers};
-pub use process::GrantedProgram;
+pub use process::{GIT_SETTINGS, GrantedProgram};
 pub(crate) use template::{Template, Word};
 
 /// A manifest's capabilities, resolved with a config's options. The default grants nothing.

@@ -10,8 +10,9 @@ use super::latitude::Latitude;
 use super::{Grants, NotGranted, Template, fs, template};
 use crate::{Scope, disk};
 
-/// A guard runs git before anyone has allowed anything, in a folder that the model may have filled.
-const GIT_SETTINGS: [&str; 4] = [
+/// What git is run with, each after `-c`. Guards and the harness run it before anyone has allowed
+/// anything, in a folder that the model may have filled.
+pub const GIT_SETTINGS: [&str; 4] = [
     "safe.bareRepository=explicit",
     "core.fsmonitor=false",
     "core.hooksPath=/dev/null",

@@ -52,6 +52,9 @@ pub(crate) struct Kept {
     /// The text of each file in which the project asks for something, by its path from the root.
     files: BTreeMap<String, String>,
     pub mods: BTreeMap<String, KeptMod>,
+    /// The files outside the project that its instructions may send to the model, resolved.
+    #[serde(default)]
+    outside: BTreeSet<String>,
 }
 
 /// One of the project's `[mods.NAME]` tables, as it resolved when it was trusted.

@@ -1,6 +1,7 @@
 //! What a project asks for, laid out for a person to decide on: `modhost trust`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use similar::TextDiff;
 
@@ -32,6 +33,8 @@ pub struct Review {
     trusted_config: Option<String>,
     agent_files: Texts,
     trusted_agent_files: Texts,
+    outside: BTreeSet<String>,
+    trusted_outside: BTreeSet<String>,
     scope: Scope,
 }
 
@@ -151,7 +154,10 @@ impl Review {
         let names = kept.iter().flat_map(|kept| kept.mods.keys());
         let removed = names.filter(|name| tables.iter().all(|table| table.name != **name));
         let trusted_agent_files = agent_files::kept(kept);
+        let outside = kept.map(|kept| kept.outside.clone()).unwrap_or_default();
         Ok(Self {
+            trusted_outside: outside.clone(),
+            outside,
             agent_files: agent_files::current(&scope, &trusted_agent_files)?,
             trusted_agent_files,
             removed: removed.cloned().collect(),
@@ -164,12 +170,25 @@ impl Review {
         })
     }
 
+    /// Says which files outside the project its instructions lead to now, by their resolved paths.
+    pub fn ask_to_send(&mut self, files: &[PathBuf]) {
+        let names = files.iter().filter_map(|file| file.to_str());
+        self.outside = names.map(str::to_owned).collect();
+    }
+
+    /// Those of them that are not trusted yet, safe to print.
+    pub fn new_outside_files(&self) -> Vec<String> {
+        let new = self.outside.difference(&self.trusted_outside);
+        new.map(visible).collect()
+    }
+
     /// Whether there is nothing to decide: all that the project asks for is trusted already.
     pub fn is_settled(&self) -> bool {
         let is_settled =
             |asked: &AskedMod| !asked.is_new && !asked.changed && asked.more.is_empty();
         self.text() == self.trusted_config.as_deref().unwrap_or_default()
             && self.agent_files == self.trusted_agent_files
+            && self.outside.is_subset(&self.trusted_outside)
             && self.mods.iter().all(is_settled)
     }
 
@@ -207,6 +226,7 @@ impl Review {
         let mut kept = Kept::default();
         kept.files.insert(CONFIG.to_owned(), self.text().to_owned());
         kept.files.extend(self.agent_files.clone());
+        kept.outside.clone_from(&self.outside);
         for asked in &self.mods {
             asked.wasm.iter().try_for_each(|wasm| store.keep(wasm))?;
             let unchanged = earlier.and_then(|earlier| earlier.mods.get(&asked.name));
@@ -222,7 +242,8 @@ impl Review {
             };
             kept.mods.insert(asked.name.clone(), entry);
         }
-        let asks = self.config.is_some() || !self.agent_files.is_empty();
+        let asks =
+            self.config.is_some() || !self.agent_files.is_empty() || !self.outside.is_empty();
         decide(&self.scope, Decision::Trusted(kept), asks)
     }
 

@@ -13,7 +13,7 @@ use std::{
 pub use list::List;
 use modhost_policy::{FileError, read_text};
 use serde::de::DeserializeOwned;
-use serde_saphyr::{MessageFormatter, UserMessageFormatter};
+use serde_saphyr::{DuplicateKeyPolicy, MessageFormatter, UserMessageFormatter};
 
 /// How many values of one file may need quotes. Each costs another parse.
 const MOST_MENDED: usize = 32;
@@ -75,6 +75,7 @@ impl Markdown {
         loop {
             let options = serde_saphyr::options! {
                 with_snippet: false,
+                duplicate_keys: DuplicateKeyPolicy::LastWins,
                 coerce_quoted_scalars: true,
                 // Or else `!*.lock` would be a tag on an empty value.
                 reject_unsupported_tags: true,
@@ -125,8 +126,9 @@ fn is_fence(line: &str) -> bool {
 
 /// Where the YAML is, and where the body begins.
 fn split(text: &str) -> Option<(Range<usize>, usize)> {
-    let mut lines = text.split_inclusive('\n');
-    let start = lines.next().filter(|line| is_fence(line))?.len();
+    let mut lines = text.trim_start().split_inclusive('\n');
+    let blank = text.len() - text.trim_start().len();
+    let start = blank + lines.next().filter(|line| is_fence(line))?.len();
     let mut end = start;
     for line in lines {
         if is_fence(line) {
@@ -139,6 +141,6 @@ fn split(text: &str) -> Option<(Range<usize>, usize)> {
 
 /// Whether a text begins like front matter, and not merely with a horizontal line.
 fn is_unclosed(text: &str) -> bool {
-    let mut lines = text.lines();
+    let mut lines = text.trim_start().lines();
     lines.next().is_some_and(is_fence) && lines.next().and_then(quoting::key_of).is_some()
 }

@@ -93,7 +93,7 @@ fn a_file_may_have_no_front_matter() {
     for (text, body) in [
         ("Body\n---\na: b\n---\n", "Body\n---\na: b\n---\n"),
         ("---\n\nBody", "---\n\nBody"),
-        ("---\n---\nBody", "Body"),
+        ("\n---\n---\nBody", "Body"),
         ("--- \n# nothing\n---", ""),
     ] {
         let file = Markdown::new(text, "rule.md".as_ref());

@@ -1,0 +1,146 @@
+//! Where instructions are, in the order in which they are sent.
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
+
+use modhost_policy::{FileError, real_path};
+
+use super::{Candidate, Document, Gate, Kind, Omission};
+use crate::context::{Level, rules::Listing};
+
+const ADDED_FOLDERS_COUNT: &str = "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD";
+
+const OWN: [&str; 2] = ["CLAUDE.md", ".claude/CLAUDE.md"];
+const STAND_INS: [&str; 2] = ["AGENTS.md", ".claude/AGENTS.md"];
+const RULES: &str = ".claude/rules";
+const LOCAL: &str = "CLAUDE.local.md";
+
+const HAS_OWN: &str =
+    "AGENTS.md serves only where there is no CLAUDE.md. Import it with @AGENTS.md";
+const IN_WORKTREE: &str = "this worktree's own files take the place of its main checkout's";
+
+/// The instructions for work that begins in one folder. Those of the folders beneath it are read
+/// when they are first wanted.
+pub(in crate::context) struct Hierarchy {
+    start: PathBuf,
+    /// Whether the start or a folder above it has a CLAUDE.md, so that no AGENTS.md counts.
+    has_own: bool,
+    pub top: Vec<Document>,
+    beneath: HashMap<PathBuf, Vec<Document>>,
+    /// What went wrong that is no one file's fault, since this was last taken.
+    pub problems: Vec<FileError>,
+}
+
+impl Hierarchy {
+    /// `managed` is the administrator's folder.
+    pub fn read(gate: &Gate, managed: &Path, start: &Path) -> Self {
+        let user = gate.places.scope.claude_folder();
+        // Seen from a project in the user's home, their own folder looks like an ancestor's.
+        let users = user.as_deref().map(real_path);
+        let is_users = |folder: &Path| {
+            let own = folder.join(".claude");
+            own.exists() && Some(real_path(&own)) == users
+        };
+        let mut folders: Vec<_> = start.ancestors().map(|at| (at, is_users(at))).collect();
+        folders.reverse();
+        let has_own = |&(folder, is_users): &(&Path, bool)| {
+            let names = if is_users { &OWN[..1] } else { &OWN[..] };
+            !is_replaced(gate, folder, start) && has_any(folder, names)
+        };
+        let mut hierarchy = Self {
+            start: start.to_owned(),
+            has_own: folders.iter().any(has_own),
+            top: Vec::new(),
+            beneath: HashMap::new(),
+            problems: Vec::new(),
+        };
+
+        let mut found = Vec::from_iter(file(managed, OWN[0], Level::Managed, start));
+        found.extend(hierarchy.rules(&managed.join(RULES), Level::Managed, start));
+        if let Some(user) = user {
+            found.extend(file(&user, OWN[0], Level::User, start));
+            found.extend(hierarchy.rules(&user.join("rules"), Level::User, start));
+        }
+        for (folder, is_users) in folders {
+            let mut here = hierarchy.in_folder(folder, hierarchy.has_own, is_users);
+            if is_replaced(gate, folder, start) {
+                let shared = here.iter_mut().filter(|file| file.level == Level::Project);
+                shared.for_each(|file| file.passed_over = Some(Omission::Shadowed(IN_WORKTREE)));
+            }
+            found.extend(here);
+        }
+        if gate.settings.is_variable_on(ADDED_FOLDERS_COUNT) {
+            for folder in &gate.settings.added_folders {
+                found.extend(hierarchy.in_folder(folder, has_any(folder, &OWN), is_users(folder)));
+            }
+        }
+        hierarchy.top = Document::open_all(found, gate);
+        hierarchy
+    }
+
+    /// Whether a folder has instructions of any kind.
+    pub fn has_instructions(folder: &Path) -> bool {
+        has_any(
+            folder,
+            &[OWN[0], STAND_INS[0], LOCAL, OWN[1], STAND_INS[1], RULES],
+        )
+    }
+
+    /// The instructions of a folder, if it is beneath the start.
+    pub fn beneath(&mut self, folder: &Path, gate: &Gate) -> &[Document] {
+        if !folder.starts_with(&self.start) || folder == self.start {
+            return &[];
+        }
+        if !self.beneath.contains_key(folder) {
+            let found = self.in_folder(folder, self.has_own || has_any(folder, &OWN), false);
+            (self.beneath).insert(folder.to_owned(), Document::open_all(found, gate));
+        }
+        &self.beneath[folder]
+    }
+
+    fn in_folder(&mut self, folder: &Path, has_own: bool, is_users: bool) -> Vec<Candidate> {
+        let shared = |names: [&str; 2]| {
+            let names = names.into_iter().take(if is_users { 1 } else { 2 });
+            Vec::from_iter(names.filter_map(|name| file(folder, name, Level::Project, folder)))
+        };
+        let mut found = shared(OWN);
+        found.extend(shared(STAND_INS).into_iter().map(|stand_in| Candidate {
+            passed_over: has_own.then_some(Omission::Shadowed(HAS_OWN)),
+            ..stand_in
+        }));
+        if !is_users {
+            found.extend(self.rules(&folder.join(RULES), Level::Project, folder));
+        }
+        found.extend(file(folder, LOCAL, Level::Local, folder));
+        found
+    }
+
+    fn rules(&mut self, folder: &Path, level: Level, home: &Path) -> Vec<Candidate> {
+        let listing = Listing::of(folder);
+        self.problems.extend(listing.problems);
+        let rule = |(path, real): (PathBuf, _)| Candidate {
+            passed_over: (path.extension() != Some("md".as_ref())).then_some(Omission::Misnamed),
+            ..Candidate::new(path, real, Kind::Rule, level, home)
+        };
+        listing.files.into_iter().map(rule).collect()
+    }
+}
+
+/// Whether a folder is the main checkout's, above a worktree that lies inside it.
+fn is_replaced(gate: &Gate, folder: &Path, start: &Path) -> bool {
+    let checkout = gate.checkout_of(folder);
+    checkout.is_some() && checkout != gate.checkout_of(start)
+}
+
+fn has_any(folder: &Path, names: &[&str]) -> bool {
+    names.iter().any(|name| folder.join(name).exists())
+}
+
+fn file(folder: &Path, name: &str, level: Level, home: &Path) -> Option<Candidate> {
+    let path = folder.join(name);
+    path.symlink_metadata().ok()?;
+    let real = real_path(&path);
+    Some(Candidate::new(path, real, Kind::Instructions, level, home))
+}

@@ -1,0 +1,136 @@
+//! `modhost context`
+
+use serde_json::{Value, json};
+
+use super::{memory, project, read};
+use crate::support::{Run, Scratch, assert_has};
+
+fn crowded() -> Scratch {
+    let long = "A line.\n".repeat(201);
+    let scratch = project(&[
+        ("~/.claude/CLAUDE.md", &long),
+        ("~/outside.md", "Outside"),
+        ("CLAUDE.md", "@guide.md @~/outside.md\n\n@gone.md"),
+        ("guide.md", "Guide"),
+        ("AGENTS.md", "Agents"),
+        (
+            ".claude/rules/api.md",
+            "---\npaths: [api/**, apii/**]\n---\nApi",
+        ),
+        (".claude/rules/cursor.mdc", "Cursor"),
+        (".claude/rules/old.md", "Old"),
+        ("api/CLAUDE.md", "Nested"),
+        ("api/a.rs", "text"),
+    ]);
+    scratch.settings(json!({"claudeMdExcludes": ["**/old.md"]}));
+    scratch.write(memory::folder(&scratch).join("MEMORY.md"), long);
+    scratch
+}
+
+/// `status level name` for each row that has one of the project's or the user's files.
+fn outline(rows: &Value) -> Vec<String> {
+    let outline = |row: &Value| {
+        let [status, level, path] = ["status", "level", "path"].map(|key| row[key].as_str());
+        Some(format!(
+            "{} {} {}",
+            status?,
+            level?,
+            path?.rsplit('/').next()?
+        ))
+    };
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .filter_map(outline)
+        .collect()
+}
+
+#[test]
+fn each_source_is_listed_with_what_becomes_of_it() {
+    let report = crowded()
+        .modhost(&["context", "--json", "api/a.rs"])
+        .run()
+        .exits(0)
+        .json();
+    assert_eq!(
+        outline(&report["sources"]),
+        [
+            "sent user CLAUDE.md",
+            "sent project CLAUDE.md",
+            "sent project guide.md",
+            "withheld project outside.md",
+            "shadowed project AGENTS.md",
+            "excluded project cursor.mdc",
+            "excluded project old.md",
+            "waiting project api.md",
+            "waiting project CLAUDE.md",
+            "cut user MEMORY.md",
+        ]
+    );
+    assert_eq!(
+        outline(&report["reading"]["adds"]),
+        ["sent project api.md", "sent project CLAUDE.md"]
+    );
+}
+
+#[test]
+fn a_person_is_told_why_and_what_to_mend() {
+    let scratch = crowded();
+    scratch.write(
+        ".claude/rules/\x1b[2J\u{202e}.md",
+        "---\npaths: \"\\e]0;x\\a\"\n---\nText",
+    );
+    let shown = scratch
+        .modhost(&["context", "README.md"])
+        .run()
+        .exits(0)
+        .stdout;
+    for part in [
+        "████████████",
+        "guide.md  imported by CLAUDE.md",
+        "api/CLAUDE.md  for files in api",
+        "old.md  claudeMdExcludes has `**/old.md`",
+        "Reading README.md would add\n  nothing",
+        "CLAUDE.md:3: the import @gone.md names no file",
+        "~/.claude/CLAUDE.md: it has 201 lines",
+        ".claude/rules/api.md:2: `apii/**` matches no file in the project",
+        "rules/[2J.md",
+    ] {
+        assert_has(&shown, part);
+    }
+    assert!(!shown.contains("`api/**`") && !shown.contains(['\x1b', '\x07', '\u{202e}']));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_report_has_the_files_and_the_sizes_that_the_model_is_sent() {
+    let scratch = crowded();
+    let report = scratch
+        .modhost(&["context", "--json", "api/a.rs"])
+        .run()
+        .exits(0)
+        .json();
+    let request = scratch
+        .play(&[], [read("api/a.rs")])
+        .await
+        .model
+        .requests()
+        .pop()
+        .unwrap();
+    let messages = request["messages"].as_array().unwrap().iter();
+    let blocks = messages.flat_map(|message| message["content"].as_array().unwrap());
+    let sent = blocks.filter_map(|block| {
+        let note = block["text"]
+            .as_str()?
+            .strip_prefix("<system-reminder>\n")?;
+        let note = note.strip_suffix("\n</system-reminder>")?;
+        let path = note.strip_prefix("Instructions from ")?.lines().next()?;
+        Some(json!([path, note.len().div_ceil(4)]))
+    });
+    let rows = [&report["sources"], &report["reading"]["adds"]];
+    let rows = rows.into_iter().flat_map(|rows| rows.as_array().unwrap());
+    let listed = rows.filter(|row| row["status"] == "sent" && row["path"].is_string());
+    let listed: Vec<_> = listed
+        .map(|row| json!([row["path"], row["tokens"]]))
+        .collect();
+    assert_eq!((listed.len(), listed), (5, sent.collect::<Vec<_>>()));
+}

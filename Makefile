@@ -1,4 +1,4 @@
-.PHONY: demo test test-real lint lint-typescript bench wasm-target real-programs hook-peers
+.PHONY: demo picture test test-real lint lint-typescript bench wasm-target real-programs hook-peers
 
 # Always the whole workspace: with fewer packages cargo picks other features, and builds wasmtime again.
 CARGO_FLAGS = --workspace --locked
@@ -6,7 +6,7 @@ WASM_PACKAGES = $(addprefix --package ,modhost-sdk $(notdir $(wildcard mods/* te
 
 # What test-real and bench run. A Debian package is named with a file that shows it is there.
 DEBIAN_PACKAGES = iproute2:/usr/bin/ip npm:/usr/bin/npm openssl:/usr/bin/openssl \
-	bubblewrap:/usr/bin/bwrap time:/usr/bin/time \
+	bubblewrap:/usr/bin/bwrap time:/usr/bin/time tmux:/usr/bin/tmux \
 	gh:/usr/bin/gh openssh-server:/usr/sbin/sshd postgresql:/usr/lib/postgresql/*/bin/initdb
 NODE_PACKAGES = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
 
@@ -16,17 +16,12 @@ OFFLINE = unshare --net $(if $(IS_ROOT),,--map-current-user --keep-caps) sh -c '
 
 demo: wasm-target
 	cargo build $(CARGO_FLAGS) --bin modhost
-	@home=$$(mktemp -d); trap 'rm -rf "$$home"' EXIT; \
-	for command in \
-		'docker image prune -f' \
-		'ssh vps "cd /opt/shop && docker compose down -v"' \
-		'git commit -m "APP-4 Forbid docker compose down -v"' \
-		'git push --force origin main'; \
-	do \
-		printf "\n$$ modhost check '%s'\n" "$$command"; \
-		env -i HOME="$$home" PATH="$$PATH" TERM="$$TERM" target/debug/modhost check "$$command"; \
-		[ $$? -le 1 ] || exit 1; \
-	done
+	@target/debug/modhost demo
+
+# The README's picture, from the demo's real screen.
+picture: wasm-target
+	cargo build $(CARGO_FLAGS) --bin modhost --example picture
+	target/debug/examples/picture target/debug/modhost docs/picture/demo.svg
 
 test: wasm-target
 	cargo test $(CARGO_FLAGS) -- --skip real::

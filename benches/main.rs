@@ -18,6 +18,7 @@ mod reload;
 #[path = "../tests/support/mod.rs"]
 #[expect(unused, reason = "the tests use the rest")]
 mod support;
+mod terminal;
 
 use futures::{FutureExt, future::BoxFuture};
 
@@ -36,6 +37,7 @@ async fn main() {
         ("plugin test", plugin_test::run().boxed()),
         ("plugin validate", plugin_validate::run().boxed()),
         ("reload", reload::run().boxed()),
+        ("terminal", terminal::run().boxed()),
     ];
     let only: Vec<_> = std::env::args()
         .skip(1)

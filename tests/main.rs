@@ -14,3 +14,4 @@ mod engine;
 mod harness;
 mod real;
 mod support;
+mod terminal;

@@ -8,3 +8,4 @@ mod prod_query;
 mod prod_radar;
 mod sandbox;
 mod sshd;
+mod tmux;

@@ -24,9 +24,13 @@ impl Scratch {
 
     /// `modhost -p`, with a dummy key for the scripted model at `url`.
     pub fn agent(&self, url: &str, arguments: &[&str]) -> Command {
-        let mut agent = self.modhost(&["-p"]);
+        self.with_model(url, &[&["-p"], arguments].concat())
+    }
+
+    /// `modhost`, likewise.
+    pub fn with_model(&self, url: &str, arguments: &[&str]) -> Command {
+        let mut agent = self.modhost(arguments);
         agent
-            .args(arguments)
             .env("ANTHROPIC_BASE_URL", url)
             .env("ANTHROPIC_API_KEY", "sk-ant-dummy");
         agent

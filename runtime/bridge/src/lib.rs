@@ -10,6 +10,7 @@
 
 mod agents;
 pub mod connect;
+pub mod desktop;
 pub mod doctor;
 mod happening;
 mod hook;

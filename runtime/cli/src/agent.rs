@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The flags that say how the agent works. They have Claude Code's names.
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "The agent")]
 pub struct AgentFlags {
     /// opus, sonnet, haiku, one of Anthropic's names, openai/NAME or PROVIDER/NAME
@@ -78,6 +78,17 @@ impl AgentFlags {
         };
         let session = Session::start(Arc::clone(&launched.runtime), frontend, options).await?;
         Ok((session, launched))
+    }
+
+    /// The same flags for another session, which goes on with the model and the mode of this one.
+    pub fn reopening(&self, id: Option<String>, before: &Session) -> Self {
+        Self {
+            model: Some(before.agent().model_name()),
+            permission_mode: Some(before.agent().harness().permissions.mode()),
+            r#continue: false,
+            resume: id,
+            ..self.clone()
+        }
     }
 
     fn opening(&self) -> Opening {

@@ -10,9 +10,10 @@ use std::{
 use clap::Args;
 use modhost_devkit::{Crate, Output, Reloader};
 use modhost_engine::{Notice, Runtime, Screen, Services, Session};
-use modhost_journal::{Journal, JournalLog};
+use modhost_journal::{Journal, JournalError, JournalLog};
 use modhost_policy::{Home, Project, Request, Role, Scope, Setup};
 use modhost_protocol::Objection;
+use tokio_util::sync::CancellationToken;
 
 use crate::{Result, bundled, download, terminal};
 
@@ -80,7 +81,7 @@ pub async fn resolve(request: &Request) -> Result<Setup> {
 
 /// cargo's progress is for a person, and not for a program that reads this one's errors.
 pub fn build_output() -> Output {
-    match std::io::stderr().is_terminal() {
+    match std::io::stderr().is_terminal() && !modhost_tui::is_open() {
         true => Output::Shown,
         false => Output::Kept,
     }
@@ -114,6 +115,7 @@ pub struct Launch<'a> {
 pub struct Launched {
     pub runtime: Arc<Runtime>,
     log: Arc<JournalLog>,
+    closed: CancellationToken,
 }
 
 impl Launch<'_> {
@@ -135,12 +137,17 @@ impl Launch<'_> {
         let mut entries = setup.entries();
         entries.retain(|entry| !self.dry_run || entry.role() == Role::Guard);
         let runtime = Arc::new(Runtime::load(session, services, entries).await);
-        Launched { runtime, log }
+        let closed = CancellationToken::new();
+        Launched {
+            runtime,
+            log,
+            closed,
+        }
     }
 }
 
 impl Launched {
-    /// Reloads the mods on each save for as long as the Tokio runtime lives. It begins after a
+    /// Reloads the mods on each save until it is closed. It begins after a
     /// second, and then catches up: ending a watch takes the kernel longer than a short run lasts.
     pub fn reload_on_save(&self, request: Request, setup: Setup, screen: Arc<dyn Screen>) {
         let runtime = Arc::clone(&self.runtime);
@@ -148,19 +155,24 @@ impl Launched {
             let request = request.clone();
             async move { resolve_as_built(&request).await }
         };
-        tokio::spawn(async move {
+        tokio::spawn(self.closed.clone().run_until_cancelled_owned(async move {
             tokio::time::sleep(Duration::from_secs(1)).await;
             match Reloader::start(runtime, Arc::clone(&screen), setup, resolve) {
                 Ok(_reloader) => std::future::pending().await,
                 Err(error) => screen.notice(Objection::HOST, Notice::Fault(terminal::plain(error))),
             }
-        });
+        }));
     }
 
     /// Writes the rest of the journal. A failure there is told, and changes no outcome.
     pub fn close(self) {
+        self.close_telling(terminal::warn);
+    }
+
+    pub fn close_telling(self, tell: impl FnOnce(JournalError)) {
+        self.closed.cancel();
         if let Err(error) = self.log.close() {
-            terminal::warn(error);
+            tell(error);
         }
     }
 }

@@ -2,10 +2,12 @@
 //! decided, is decided in them.
 
 mod agent;
+mod agreement;
 mod bridged;
 mod bundled;
 mod commands;
 mod download;
+mod interactive;
 mod launch;
 mod terminal;
 
@@ -26,7 +28,7 @@ type Result<T = ExitCode> = std::result::Result<T, Error>;
 
 /// Sandboxed mods for coding agents
 #[derive(Parser)]
-#[command(version, arg_required_else_help = true)]
+#[command(version)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -46,6 +48,8 @@ enum Command {
     Connect(Connect),
     /// List what the agent's model is sent here, what it is not, and why
     Context(Context),
+    /// See the agent and the four mods at work, with a scripted model
+    Demo,
     /// Take the mods out of an agent again
     Disconnect(Connect),
     /// Check that each connected agent is guarded
@@ -94,6 +98,7 @@ impl Command {
             Command::Check(check) => check.run(mods),
             Command::Connect(connect) => connect.connect(),
             Command::Context(context) => context.run(mods),
+            Command::Demo => commands::demo::run(),
             Command::Disconnect(connect) => connect.disconnect(),
             Command::Doctor => doctor::run(mods),
             Command::Hook(hook) => hook.run(mods),

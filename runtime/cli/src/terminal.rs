@@ -10,6 +10,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use modhost_engine::{Notice, Screen, Show};
 use modhost_policy::Ability;
 use modhost_protocol::Plain;
+use modhost_tui::{Color, Part, Text};
 
 use crate::Result;
 
@@ -81,18 +82,29 @@ fn tell(style: Style, label: &str, text: impl Display) {
 
 /// Lists what a mod can do, after a heading such as "It can".
 pub fn list_abilities(heading: &str, abilities: &[Ability]) -> io::Result<()> {
-    if !abilities.is_empty() {
-        say!("{heading}:")?;
-    }
-    for ability in abilities {
-        let style = if ability.full_access {
-            RED
-        } else {
-            Style::new()
+    print(crate::agreement::abilities(heading.into(), abilities))
+}
+
+/// Prints what the interactive terminal would show in a dialog.
+pub fn print(parts: impl IntoIterator<Item = Part>) -> io::Result<()> {
+    let styled = |text: &Text| {
+        let style = match text.color {
+            Color::Red => RED,
+            Color::Yellow => YELLOW,
+            Color::Green => GREEN,
+            Color::Gray => DIM,
+            _ if text.is_bold => BOLD,
+            _ => Style::new(),
         };
-        say!("  - {style}{ability}{style:#}")?;
-    }
-    Ok(())
+        format!("{style}{}{style:#}", plain(&text.text))
+    };
+    parts.into_iter().try_for_each(|part| match part {
+        Part::Line(texts) => say!("{}", String::from_iter(texts.iter().map(styled))),
+        Part::Item(text) => say!("  - {}", styled(&text)),
+        Part::Exact(text) => say!("  {}", styled(&text)),
+        Part::Gap => say!(""),
+        Part::Diff(_) | Part::Table(_) => Err(io::Error::other("only a dialog can show this")),
+    })
 }
 
 /// Asks a question whose safe answer is no. The end of input is a no, and so keys typed before the

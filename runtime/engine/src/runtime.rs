@@ -6,12 +6,12 @@ use std::sync::{
 };
 
 use futures::future::join_all;
-use modhost_policy::{Entry, ModSpec, Mode, Unavailable};
+use modhost_policy::{Entry, ModSpec, Mode, UiKind, Unavailable};
 use modhost_protocol::{Event, SessionStart, StartCause};
 use parking_lot::RwLock;
 
 use crate::{
-    Cleared, Command, Dispatched, Mod, Notice, Services, Session, Steps, Tool,
+    Cleared, Command, Dispatched, Mod, Notice, Services, Session, Show, Steps, Tool,
     chain::Chain,
     sandbox::{Sandbox, Tier},
 };
@@ -77,7 +77,25 @@ impl Runtime {
             let chain = Chain::new(&new, &self.session, &self.services, SessionStart { cause });
             chain.run(&|_: Cleared<SessionStart>| async {}).await;
         }
+        for old in before.iter() {
+            let runs = |new: &Arc<Mod>| new.name() == old.name() && new.sandbox().is_some();
+            if let Some(spec) = old.spec().ok().filter(|_| !after.iter().any(runs)) {
+                self.erase(spec);
+            }
+        }
         *self.mods.write() = after.into();
+    }
+
+    /// Takes away what a mod that no longer runs may have drawn.
+    fn erase(&self, spec: &ModSpec) {
+        for (kind, nothing) in [
+            (UiKind::Status, Show::Status(Vec::new())),
+            (UiKind::Band, Show::Band(None)),
+        ] {
+            if spec.grants.ui(kind).is_ok() {
+                self.services.screen.show(&spec.manifest.name, nothing);
+            }
+        }
     }
 
     async fn resolve(&self, entry: Entry, before: &[Arc<Mod>]) -> Option<Arc<Mod>> {

@@ -12,6 +12,7 @@ use modhost_protocol::Plain;
 use parking_lot::Mutex;
 
 use super::Person;
+use crate::desktop;
 use crate::{happening::lines, resident::Query, status};
 
 /// Past this many, the oldest message is dropped.
@@ -89,10 +90,13 @@ impl Screen for Board {
                     drawn.changed_bands.insert(name);
                 }
             }
-            Show::Notification { title, body } if has_desktop() => {
+            Show::Notification { title, body } if desktop::is_there() => {
                 let messages = Arc::clone(&self.messages);
                 tokio::spawn(async move {
-                    if notify(&format!("{name}: {title}"), &body).await.is_err() {
+                    if desktop::notify(&format!("{name}: {title}"), &body)
+                        .await
+                        .is_err()
+                    {
                         messages.add(message);
                     }
                 });
@@ -113,21 +117,4 @@ impl Screen for Board {
         };
         person.ask(query).await
     }
-}
-
-/// With neither variable the library would guess at a bus, which may be another login's.
-fn has_desktop() -> bool {
-    let names = ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"];
-    cfg!(target_os = "macos") || names.iter().any(|name| std::env::var_os(name).is_some())
-}
-
-async fn notify(title: &str, body: &str) -> notify_rust::error::Result<()> {
-    // A desktop reads the body as markup.
-    let body = body
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;");
-    let mut notification = notify_rust::Notification::new();
-    notification.appname("modhost").summary(title).body(&body);
-    notification.show_async().await.map(drop)
 }

@@ -3,6 +3,7 @@
 pub mod check;
 pub mod connect;
 pub mod context;
+pub mod demo;
 pub mod doctor;
 pub mod headless;
 pub mod hook;

@@ -1,16 +1,15 @@
 //! `modhost trust`: shows what a project asks for, and records the person's decision.
 
-use std::{io, process::ExitCode};
+use std::process::ExitCode;
 
-use clap::{Args, builder::styling::Style};
+use clap::Args;
 use modhost_harness::context::outside_files;
-use modhost_policy::{AskedMod, Mode, Request, Review, Setup, Source, Standing};
+use modhost_policy::{AskedMod, Request, Review, Setup, Source, Standing};
 
-use super::plugin::describe_source;
 use crate::{
-    Result, download,
+    Result, agreement, download,
     launch::{self, ModFlags},
-    terminal::{BOLD, DIM, GREEN, RED, YELLOW, confirm, list_abilities, plain, say},
+    terminal::{BOLD, confirm, plain, print, say},
 };
 
 #[derive(Args)]
@@ -39,7 +38,7 @@ impl Trust {
             return Ok(ExitCode::SUCCESS);
         }
 
-        let mut review = Review::read(&request)?;
+        let mut review = read_review(&request)?;
         if !review.downloads.is_empty() {
             say!("{BOLD}{project}{BOLD:#} names mods that must be fetched to be shown:")?;
             for download in &review.downloads {
@@ -48,9 +47,9 @@ impl Trust {
             if !self.yes && !confirm("Fetch them? Nothing of theirs runs yet.")? {
                 return unchanged();
             }
-            review = fetched(review, &request)?;
+            let request = request.clone();
+            review = launch::block_on(async move { fetched(review, &request).await })?;
         }
-        review.ask_to_send(&outside_files(&request, &launch::current_dir()?)?);
         let sources: Vec<_> = review
             .mods
             .iter()
@@ -71,14 +70,15 @@ impl Trust {
             }
             Ok(Standing::Trusted) if review.is_settled() && !has_news => {
                 say!("{project} is trusted, and nothing has changed.")?;
-                review.mods.iter().try_for_each(show_leave_to_build)?;
+                print(review.mods.iter().filter_map(agreement::leave_to_build))?;
                 return Ok(ExitCode::SUCCESS);
             }
             _ => {}
         }
 
         say!("{BOLD}{project}{BOLD:#} asks for this:\n")?;
-        show(&review)?;
+        print(agreement::review(&review))?;
+        say!("")?;
         if !self.yes && !confirm("Trust it?")? {
             return unchanged();
         }
@@ -99,26 +99,28 @@ impl Trust {
         if asked.origin.may_build || self.build.contains(&asked.name) {
             return Ok(true);
         }
-        let name = &asked.name;
-        let question = format!(
-            "Build {name} from source, now and whenever it changes? Building runs its code outside the sandbox."
-        );
-        Ok(!self.yes && confirm(&question)?)
+        Ok(!self.yes && confirm(&agreement::may_build(asked))?)
     }
 }
 
+/// All that the project asks for, the files that its instructions would send included.
+pub fn read_review(request: &Request) -> Result<Review> {
+    let mut review = Review::read(request)?;
+    review.ask_to_send(&outside_files(request, &launch::current_dir()?)?);
+    Ok(review)
+}
+
 /// The review once its downloads are here. A mod that could not be fetched has that as its problem.
-fn fetched(review: Review, request: &Request) -> Result<Review> {
+pub async fn fetched(review: Review, request: &Request) -> Result<Review> {
     let mut failures = Vec::new();
     for wanted in review.downloads {
-        let (source, home) = (
-            Source::Url(wanted.url.clone()),
-            request.scope.home().clone(),
-        );
-        let keep = async move { Ok(download::keep_all(&[wanted], &home).await) };
-        failures.extend(launch::block_on(keep)?.pop().map(|error| (source, error)));
+        let source = Source::Url(wanted.url.clone());
+        let failure = download::keep_all(&[wanted], request.scope.home())
+            .await
+            .pop();
+        failures.extend(failure.map(|error| (source, error)));
     }
-    let mut review = Review::read(request)?;
+    let mut review = read_review(request)?;
     for asked in &mut review.mods {
         if let Some((_, error)) = failures.iter().find(|(url, _)| *url == asked.origin.source) {
             asked.problem = Some(error.clone());
@@ -135,100 +137,4 @@ fn unchanged() -> Result {
 fn done(message: &str) -> Result {
     say!("{message}")?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn show_diff(lines: Vec<String>) -> io::Result<()> {
-    for line in lines {
-        let style = match line.chars().next() {
-            Some('+') => GREEN,
-            Some('-') => RED,
-            Some('@') => DIM,
-            _ => Style::new(),
-        };
-        say!("  {style}{line}{style:#}")?;
-    }
-    Ok(())
-}
-
-fn show(review: &Review) -> io::Result<()> {
-    show_diff(review.config_diff())?;
-    for (file, lines) in review.agent_file_diffs() {
-        say!(
-            "\n{BOLD}{file}{BOLD:#}, for modhost's own agent. Hooks and MCP servers run outside any sandbox:"
-        )?;
-        show_diff(lines)?;
-    }
-    let outside = review.new_outside_files();
-    if !outside.is_empty() {
-        say!(
-            "\nIts instructions would send the model these files from {BOLD}outside the project{BOLD:#}:"
-        )?;
-    }
-    for file in outside {
-        say!("  {YELLOW}{file}{YELLOW:#}")?;
-    }
-    for asked in &review.mods {
-        show_mod(asked)?;
-        show_leave_to_build(asked)?;
-    }
-    for name in &review.removed {
-        say!("\n{BOLD}{name}{BOLD:#} is no longer named.")?;
-    }
-    review
-        .notices
-        .iter()
-        .try_for_each(|notice| say!("\n{}", plain(notice)))?;
-    say!("")
-}
-
-fn show_leave_to_build(asked: &AskedMod) -> io::Result<()> {
-    if !asked.has_source || !asked.origin.may_build {
-        return Ok(());
-    }
-    say!(
-        "{YELLOW}modhost builds {} whenever it changes{YELLOW:#}, which runs its code outside the sandbox. \
-         `modhost trust --no-build {}` stops that.",
-        describe_source(&asked.origin.source),
-        asked.name
-    )
-}
-
-fn show_mod(asked: &AskedMod) -> io::Result<()> {
-    let name = &asked.name;
-    if asked.mode == Mode::Off {
-        return say!("\n{BOLD}{name}{BOLD:#} is {YELLOW}switched off{YELLOW:#}.");
-    }
-    let state = match asked {
-        AskedMod { is_new: true, .. } => "new",
-        AskedMod { changed: true, .. } => "its code or manifest has changed",
-        _ => "its code is as you trusted it",
-    };
-    let role = asked
-        .manifest
-        .as_ref()
-        .map_or("mod".to_owned(), |manifest| manifest.role.to_string());
-    let shadow = if asked.mode == Mode::Shadow {
-        " in shadow mode"
-    } else {
-        ""
-    };
-    say!(
-        "\n{BOLD}{name}{BOLD:#} ({role}{shadow}, {}): {state}",
-        describe_source(&asked.origin.source)
-    )?;
-    if let Some(digest) = asked.digest() {
-        say!("{DIM}sha256 {digest}{DIM:#}")?;
-    }
-    list_abilities(
-        if asked.is_new {
-            "It can"
-        } else {
-            "It can now also"
-        },
-        &asked.more,
-    )?;
-    asked
-        .problem
-        .iter()
-        .try_for_each(|problem| say!("{YELLOW}It cannot run yet:{YELLOW:#} {}", plain(problem)))
 }

@@ -23,7 +23,7 @@ pub(super) struct Passage<'a> {
     agent: &'a Agent,
     tool: &'a dyn Tool,
     stop: &'a CancellationToken,
-    /// The input that a `PermissionRequest` hook has approved already.
+    /// The input that a `PermissionRequest` hook has approved already, or that the person typed.
     approved: Option<Value>,
     state: Mutex<State>,
 }

@@ -149,6 +149,14 @@ impl Block {
         }
     }
 
+    /// Its words, unless they are a reminder.
+    pub fn spoken(&self) -> Option<&str> {
+        match self {
+            Self::Text { text } if self.as_reminder().is_none() => Some(text),
+            _ => None,
+        }
+    }
+
     /// The call, if it is one.
     pub fn call(&self) -> Option<&ToolUse> {
         match self {

@@ -88,6 +88,21 @@ impl Transcript {
         sessions.into_iter().rev().map(|(_, id)| id).collect()
     }
 
+    /// The person's first words in a transcript, to know it by. Another process may have it open.
+    pub fn first_prompt(path: &Path) -> Option<String> {
+        let lines = io::BufRead::lines(io::BufReader::new(File::open(path).ok()?));
+        lines
+            .map_while(Result::ok)
+            .find_map(|line| match serde_json::from_str(&line).ok()? {
+                Line::Message {
+                    role: Role::User,
+                    content,
+                    ..
+                } => content.iter().find_map(Block::spoken).map(str::to_owned),
+                _ => None,
+            })
+    }
+
     /// Reads every addition, and drops a last line that a crash cut short.
     pub(super) fn read(&mut self) -> Result<Vec<(Role, Vec<Block>)>, TranscriptError> {
         let path = &self.path;

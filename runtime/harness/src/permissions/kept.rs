@@ -9,6 +9,8 @@ use std::{
 use modhost_policy::{FileError, parse_json, read_text, write_atomically};
 use serde::{Deserialize, Serialize};
 
+use super::{Permissions, Rule};
+
 const VERSION: u32 = 1;
 
 /// What an "always" approves. It displays as what follows that word.
@@ -72,17 +74,43 @@ impl Kept {
     }
 
     pub fn add(&mut self, keep: Keep) -> io::Result<()> {
-        self.approvals.insert(keep.clone());
+        self.set(keep, true)
+    }
+
+    fn set(&mut self, keep: Keep, is_kept: bool) -> io::Result<()> {
+        match is_kept {
+            true => self.approvals.insert(keep.clone()),
+            false => self.approvals.remove(&keep),
+        };
         let Keep::Command(line) = keep else {
             return Ok(());
         };
         // Another session may have added some since.
         let mut commands = Stored::read(&self.file).map_err(io::Error::other)?;
-        commands.insert(line);
+        commands.retain(|other| *other != line);
+        commands.extend(is_kept.then_some(line));
         let version = VERSION;
         write_atomically(
             &self.file,
             &serde_json::to_vec_pretty(&Stored { version, commands })?,
         )
+    }
+}
+
+impl Permissions {
+    /// The deny, ask and allow rules, as they were written.
+    pub fn rules(&self) -> [Vec<String>; 3] {
+        let texts = |rules: &[Rule]| rules.iter().map(|rule| rule.text.clone()).collect();
+        [texts(&self.deny), texts(&self.ask), texts(&self.allow)]
+    }
+
+    /// What the person has said "always" to.
+    pub fn approvals(&self) -> Vec<Keep> {
+        self.kept.lock().approvals.iter().cloned().collect()
+    }
+
+    /// Takes an approval back.
+    pub fn forget(&self, keep: Keep) -> io::Result<()> {
+        self.kept.lock().set(keep, false)
     }
 }

@@ -26,7 +26,7 @@ const MOST_WAKINGS: u32 = 8;
 #[derive(Args)]
 #[command(next_help_heading = "Running the agent")]
 pub struct Headless {
-    /// What the agent is to do. Without it, or with `-`, standard input is read
+    /// What the agent is to do. With -p and without it, or with `-`, standard input is read
     prompt: Option<String>,
     /// Run the agent without a terminal, and print its answer
     #[arg(long, short)]
@@ -51,13 +51,7 @@ pub struct Headless {
 impl Headless {
     pub fn run(self, agent: AgentFlags, mods: ModFlags) -> Result {
         if !self.print {
-            let hint =
-                "`modhost -p PROMPT` runs the agent, and `modhost --help` lists the commands";
-            return Err(format!(
-                "`{}` is no command; {hint}",
-                self.prompt.unwrap_or_default()
-            )
-            .into());
+            return crate::interactive::run(self.prompt, agent, mods);
         }
         let prompt = self.prompt()?;
         launch::block_on(async move {

@@ -21,28 +21,39 @@ pub struct List {
 }
 
 #[derive(Serialize)]
-struct Row {
-    name: String,
-    state: State,
-    role: Option<Role>,
-    version: Option<String>,
-    layer: Layer,
-    source: Source,
-    problem: Option<String>,
-    abilities: Vec<Ability>,
+pub struct Row {
+    pub name: String,
+    pub state: State,
+    pub role: Option<Role>,
+    pub version: Option<String>,
+    pub layer: Layer,
+    pub source: Source,
+    pub problem: Option<String>,
+    pub abilities: Vec<Ability>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum State {
+pub enum State {
     On,
     Shadow,
     Off,
     Unavailable,
 }
 
+impl State {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::On => "on",
+            Self::Shadow => "shadow",
+            Self::Off => "off",
+            Self::Unavailable => "unavailable",
+        }
+    }
+}
+
 impl Row {
-    fn new(configured: &Configured) -> Self {
+    pub fn new(configured: &Configured) -> Self {
         let off = Self {
             name: configured.name.clone(),
             state: State::Off,
@@ -102,11 +113,12 @@ impl List {
             "SET BY"
         )?;
         for row in &rows {
-            let (style, state) = match row.state {
-                State::On => (GREEN, "on"),
-                State::Shadow => (YELLOW, "shadow"),
-                State::Off => (DIM, "off"),
-                State::Unavailable => (RED, "unavailable"),
+            let state = row.state.word();
+            let style = match row.state {
+                State::On => GREEN,
+                State::Shadow => YELLOW,
+                State::Off => DIM,
+                State::Unavailable => RED,
             };
             let role = row.role.map(|role| role.to_string()).unwrap_or_default();
             let version = plain(row.version.as_deref().unwrap_or_default());

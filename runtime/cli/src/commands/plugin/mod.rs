@@ -1,12 +1,12 @@
 //! `modhost plugin …`: writing, sharing and managing mods.
 
-mod add;
+pub mod add;
 mod build;
 mod dev;
-mod list;
+pub mod list;
 mod new;
 mod pack;
-mod switch;
+pub mod switch;
 mod test;
 mod validate;
 

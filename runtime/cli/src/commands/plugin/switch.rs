@@ -15,11 +15,11 @@ use crate::{
 #[derive(Args)]
 pub struct Named {
     /// The mod's name, as `plugin list` shows it
-    name: String,
+    pub name: String,
 }
 
 impl Named {
-    pub fn enable(self, flags: &ModFlags) -> Result {
+    pub fn switch_on(&self, flags: &ModFlags) -> Result<Request> {
         let (request, config) = self.find(flags)?;
         // A bundled mod keeps its line, which is what stops a project from switching it off.
         let is_bundled = request.bundled.iter().any(|one| one.name == self.name);
@@ -29,14 +29,24 @@ impl Named {
         if is_bundled || self.is_held_back(&request)? {
             config.set_mode(&self.name, Mode::On)?;
         }
+        Ok(request)
+    }
+
+    pub fn switch_off(&self, flags: &ModFlags) -> Result<Request> {
+        let (request, config) = self.find(flags)?;
+        config.set_mode(&self.name, Mode::Off)?;
+        Ok(request)
+    }
+
+    pub fn enable(self, flags: &ModFlags) -> Result {
+        let request = self.switch_on(flags)?;
         say!("{} is on in your config.", self.name)?;
         warn_unless_running(&self.name, &request)?;
         Ok(ExitCode::SUCCESS)
     }
 
     pub fn disable(self, flags: &ModFlags) -> Result {
-        let (request, config) = self.find(flags)?;
-        config.set_mode(&self.name, Mode::Off)?;
+        let request = self.switch_off(flags)?;
         say!("{} is off in your config.", self.name)?;
         self.fail_if_running(&request)
     }
@@ -80,8 +90,16 @@ impl Named {
         }))
     }
 
-    /// Another layer may still run the mod, and the person must not think that it is gone.
     fn fail_if_running(&self, request: &Request) -> Result {
+        let Some(warning) = self.still_runs(request)? else {
+            return Ok(ExitCode::SUCCESS);
+        };
+        terminal::warn(warning);
+        Ok(ExitCode::FAILURE)
+    }
+
+    /// Another layer may still run the mod, and the person must not think that it is gone.
+    pub fn still_runs(&self, request: &Request) -> Result<Option<String>> {
         let setup = Setup::resolve(request)?;
         let is_this = |name: &str| name.split('@').next() == Some(&self.name);
         let Some(running) = setup
@@ -89,7 +107,7 @@ impl Named {
             .iter()
             .find(|one| is_this(&one.name) && one.entry.is_some())
         else {
-            return Ok(ExitCode::SUCCESS);
+            return Ok(None);
         };
         let why = match running.origin.layer {
             Layer::Managed => "your administrator requires it".to_owned(),
@@ -103,7 +121,6 @@ impl Named {
                 self.name
             ),
         };
-        terminal::warn(format_args!("{} still runs here: {why}", self.name));
-        Ok(ExitCode::FAILURE)
+        Ok(Some(format!("{} still runs here: {why}", self.name)))
     }
 }

@@ -1,0 +1,69 @@
+//! `/context`, `/memory` and `/agents`: what the model is sent, and can call on.
+
+use std::path::PathBuf;
+
+use modhost_harness::context::{Kind, Report, Status};
+use modhost_tui::{
+    Entry, Level, Part,
+    dialogs::{Menu, MenuItem},
+};
+
+use super::Open;
+use crate::interactive::{driver::from_home, screen::line};
+
+pub async fn report(open: &Open) {
+    let report = Report::of(open.agent().harness(), None).await;
+    let body = Vec::from_iter(report.lines().iter().map(|spans| Part::Line(line(spans))));
+    open.ui.add(Entry::Report("Context".to_owned(), body));
+}
+
+/// Offers the files that are read, and the two usual ones even if they do not exist yet.
+pub async fn memory(open: &Open) {
+    let harness = open.agent().harness();
+    let mut files = Vec::new();
+    for row in Report::of(harness, None).await.sources {
+        let is_prose = matches!(
+            row.kind,
+            Kind::Instructions | Kind::Rule | Kind::Import | Kind::Memory
+        );
+        let is_read = matches!(row.status, Status::Sent | Status::Cut | Status::Waiting);
+        let detail = format!("{}, {} tokens", row.level, row.tokens);
+        files.extend(
+            row.path
+                .filter(|_| is_prose && is_read)
+                .map(|path| (PathBuf::from(path), detail)),
+        );
+    }
+    let places = &harness.places;
+    let project = places.project.join("CLAUDE.md");
+    let user = places
+        .scope
+        .claude_folder()
+        .map(|folder| folder.join("CLAUDE.md"));
+    for (file, whose) in [(Some(project), "project"), (user, "user")] {
+        let absent = file.filter(|file| file.symlink_metadata().is_err());
+        files.extend(absent.map(|file| (file, format!("{whose}, new"))));
+    }
+    let item = |(file, detail): (PathBuf, String)| {
+        let label = match file.strip_prefix(&places.project) {
+            Ok(inner) => inner.display().to_string(),
+            Err(_) => from_home(&file, places),
+        };
+        MenuItem {
+            label,
+            detail,
+            file: Some(file),
+        }
+    };
+    let menu = Menu {
+        title: "Edit which file?".to_owned(),
+        items: files.into_iter().map(item).collect(),
+        ..Menu::default()
+    };
+    if open.ui.ask(menu).await.is_some() {
+        open.ui.note(
+            Level::Plain,
+            "An edit is read when a conversation begins, as after /clear.",
+        );
+    }
+}

@@ -38,6 +38,7 @@ impl Branch {
         // The name goes into a refspec, and the remote into an argument.
         let is_plain = tracking_ref.starts_with("refs/remotes/")
             && !upstream.contains(':')
+            && !remote.contains(':')
             && !remote.starts_with('-');
         is_plain.then_some(Self {
             is_current: line.starts_with('*'),

@@ -36,6 +36,12 @@ const HARMLESS: &str = "df pwd true echo printf sleep uname whoami id uptime npr
 const GIT_READERS: &str = "rev-parse rev-list for-each-ref show-ref log show diff-tree status \
     ls-files ls-tree cat-file merge-base describe";
 
+/// Without any one of these, `git fetch` may move, make or delete a ref.
+const MOVES_NO_REF: &str = "--refmap= --no-tags --no-prune --no-recurse-submodules";
+
+/// Options of `git fetch` that only make it do less.
+const QUIET: &str = "--quiet --no-auto-gc --no-auto-maintenance --no-write-fetch-head";
+
 /// The git commands that run or install code of the caller's choice, or write where they are told.
 const OPEN_GIT_COMMANDS: &str = "config submodule bisect rebase difftool mergetool filter-branch \
     clone apply am hook remote push worktree init fast-import";
@@ -126,10 +132,14 @@ fn is_narrow_git(arguments: &[String]) -> bool {
         "--no-pager" | "--no-optional-locks" => is_narrow_git(rest),
         "config" => operands.is_empty() && rest.first().is_some_and(|flag| flag == "--list"),
         "fetch" | "ls-remote" => {
-            let is_quiet =
-                |flag: &&String| is_among("--quiet --refmap=", flag) || flag.starts_with("--no-");
+            let has = |wanted| flags.iter().any(|flag| *flag == wanted);
+            let is_known = |flag: &&String| is_among(MOVES_NO_REF, flag) || is_among(QUIET, flag);
             let is_branch = |name: &&String| name.starts_with("refs/heads/");
-            flags.iter().all(is_quiet) && operands.iter().skip(1).all(is_branch)
+            // A colon makes a remote a URL, and names the ref that a fetch is to move.
+            (command == "ls-remote" || MOVES_NO_REF.split(' ').all(has))
+                && flags.iter().all(is_known)
+                && operands.iter().skip(1).all(is_branch)
+                && !operands.iter().any(|word| word.contains(':'))
         }
         command => is_among(GIT_READERS, command),
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::glob::{Placed, covering};
 use super::latitude::Latitude;
-use super::{Grants, NotGranted, Template, fs, template};
+use super::{Grants, NotGranted, Template, Word, fs, template};
 use crate::{Scope, disk};
 
 /// What git is run with, each after `-c`. Guards and the harness run it before anyone has allowed
@@ -77,7 +77,13 @@ impl Grants {
             .process
             .iter()
             .filter(|template| template.matches(&argv));
-        let Some(latitude) = matching.map(|template| Latitude::of(&template.0)).min() else {
+        // What was agreed to as narrow must still be so with its slots filled.
+        let filled: Vec<_> = argv.iter().cloned().map(Word::Fixed).collect();
+        let holds = |latitude: &Latitude| {
+            *latitude != Latitude::Narrow || Latitude::of(&filled) == Latitude::Narrow
+        };
+        let latitudes = matching.map(|template| Latitude::of(&template.0));
+        let Some(latitude) = latitudes.filter(holds).min() else {
             let line = format!("process = [{}]", Template::suggest(&argv));
             return Err(NotGranted::unless(tried(), line));
         };

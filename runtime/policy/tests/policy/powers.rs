@@ -55,9 +55,11 @@ fn a_program_is_narrow_only_if_it_is_known_to_be() {
         make; npm test; cargo build";
     let unknown = "rustfmt {}; cat {}; node --version; rm cache; git reset --hard; gh pr merge {}; \
         git config user.name x; git fetch --prune; git fetch origin {}; /tmp/git log; \
-        ssh vps reboot; ssh -F x vps df; ssh -o 'Include x' vps df";
+        git fetch --quiet --no-tags {} refs/heads/{}; git fetch --quiet origin; \
+        git ls-remote https://{} refs/heads/a; ssh vps reboot; ssh -F x vps df; ssh -o 'Include x' vps df";
     let narrow = "git log --format={} {}; git config --list --name-only; gh run list -b {}; \
-        git fetch --quiet --no-tags {} refs/heads/{}; ssh -T -o BatchMode=yes vps df -P {}";
+        git fetch --refmap= --no-tags --no-prune --no-recurse-submodules {} refs/heads/{}; \
+        git ls-remote {} refs/heads/{}; ssh -T -o BatchMode=yes vps df -P {}";
     for (expected, lines) in [("full", full), ("unknown", unknown), ("narrow", narrow)] {
         for line in lines.split("; ") {
             let grant = format!("process = [{:?}]", words(line));

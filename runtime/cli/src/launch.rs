@@ -122,7 +122,11 @@ impl Launch<'_> {
     pub async fn start(self, setup: &Setup) -> Launched {
         let session = Session::new(self.agent, self.session_id, self.cwd, setup.scope.clone());
         let journal = Journal::of(setup.scope.home());
-        let log = journal.log(&session);
+        let (screen, folder) = (Arc::clone(&self.screen), journal.folder().to_owned());
+        let log = journal.log(&session).on_failure(move |error| {
+            let text = format_args!("says: {error} (in {})", folder.display());
+            screen.notice(Objection::HOST, Notice::Fault(terminal::plain(text)));
+        });
         let log = Arc::new(if self.dry_run {
             log.without_costs()
         } else {

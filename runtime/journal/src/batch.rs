@@ -36,14 +36,37 @@ impl Contents {
         self.entries.is_empty() && self.costs.is_empty()
     }
 
+    /// Drops the oldest entries, to leave at most this many.
+    pub fn keep_newest(&mut self, most: usize) {
+        self.entries
+            .drain(..self.entries.len().saturating_sub(most));
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.entries.extend(later.entries);
+        for (mod_name, more) in later.costs {
+            self.costs.entry(mod_name).or_default().add(&more);
+        }
+    }
+
     pub fn add_cost(&mut self, mod_name: &str, spent: Duration) {
         let cost = match self.costs.get_mut(mod_name) {
             Some(cost) => cost,
             None => self.costs.entry(mod_name.to_owned()).or_default(),
         };
-        cost.calls += 1;
-        cost.total += spent;
-        cost.longest = cost.longest.max(spent);
+        cost.add(&Cost {
+            calls: 1,
+            total: spent,
+            longest: spent,
+        });
+    }
+}
+
+impl Cost {
+    fn add(&mut self, more: &Self) {
+        self.calls += more.calls;
+        self.total += more.total;
+        self.longest = self.longest.max(more.longest);
     }
 }
 

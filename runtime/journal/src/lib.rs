@@ -13,7 +13,7 @@ mod spool;
 mod stats;
 mod values;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use entry::{Entry, Kind, Place};
 pub use log::JournalLog;
@@ -34,6 +34,11 @@ impl Journal {
     pub fn of(home: &Home) -> Self {
         let folder = home.data_dir().join("journal");
         Self { folder }
+    }
+
+    /// The folder that holds it.
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// The log for one session's engine.

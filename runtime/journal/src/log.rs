@@ -2,7 +2,7 @@
 
 use std::{
     mem,
-    sync::Arc,
+    sync::{Arc, OnceLock},
     thread::{self, JoinHandle},
     time::Duration,
 };
@@ -24,6 +24,11 @@ const GATHER: Duration = Duration::from_millis(25);
 /// How long to wait for another writer before spooling. A process's exit may wait this long.
 const PATIENCE: Duration = Duration::from_millis(50);
 
+/// How many entries wait in memory while the disk takes none.
+const MOST_UNSAVED: usize = 1000;
+
+type Listener = Box<dyn Fn(&JournalError) + Send + Sync>;
+
 /// One session's log. Dropping it writes what is left; [`Self::close`] also says how that went.
 pub struct JournalLog {
     shared: Arc<Shared>,
@@ -35,6 +40,7 @@ struct Shared {
     place: Place,
     state: Mutex<State>,
     changed: Condvar,
+    on_failure: OnceLock<Listener>,
 }
 
 #[derive(Default)]
@@ -51,6 +57,7 @@ impl JournalLog {
             place,
             state: Mutex::default(),
             changed: Condvar::new(),
+            on_failure: OnceLock::new(),
         };
         Self {
             shared: Arc::new(shared),
@@ -65,7 +72,14 @@ impl JournalLog {
         self
     }
 
-    /// Writes what is left, and gives the last failure of the session, if there was one.
+    /// Has `tell` hear at once whenever writing begins to fail. A log has one such listener.
+    #[must_use]
+    pub fn on_failure(self, tell: impl Fn(&JournalError) + Send + Sync + 'static) -> Self {
+        self.shared.on_failure.get_or_init(|| Box::new(tell));
+        self
+    }
+
+    /// Writes what is left, and gives the session's last failure that no listener heard of.
     pub fn close(&self) -> Result<(), JournalError> {
         let writer = {
             let mut state = self.shared.state.lock();
@@ -112,33 +126,66 @@ impl Shared {
     fn keep_writing(&self) -> Result<(), JournalError> {
         // Opening now overlaps with the caller's own work. A failure shows at the first write.
         let mut database = Database::open(&self.journal, PATIENCE).ok();
-        let mut outcome = Ok(());
-        while let Some(batch) = self.next_batch() {
-            if let Err(error) = self.write(&mut database, &batch) {
-                let spooled = spool::put(&self.journal, &batch);
-                if spooled.is_err() || !error.is_busy() {
-                    outcome = Err(error);
+        let (mut unsaved, mut was_failing, mut untold) = (Contents::default(), false, None);
+        loop {
+            let is_last = self.gather(&mut unsaved);
+            if !unsaved.is_empty() {
+                let failure = self.save(&mut database, &mut unsaved).err();
+                let is_news = !mem::replace(&mut was_failing, failure.is_some());
+                match (failure, self.on_failure.get()) {
+                    (Some(error), Some(tell)) if is_news => tell(&error),
+                    (Some(error), None) => untold = Some(error),
+                    _ => {}
                 }
             }
+            if is_last {
+                return untold.map_or(Ok(()), Err);
+            }
         }
-        outcome
     }
 
-    fn next_batch(&self) -> Option<Batch> {
+    /// Waits for more records, and says whether the log is closing.
+    fn gather(&self, unsaved: &mut Contents) -> bool {
         let mut state = self.state.lock();
         self.changed.wait_while(&mut state, |state| {
             state.unwritten.is_empty() && !state.closing
         });
         self.changed
             .wait_while_for(&mut state, |state| !state.closing, GATHER);
-        let mut contents = mem::take(&mut state.unwritten);
+        let (mut contents, is_last) = (mem::take(&mut state.unwritten), state.closing);
         drop(state);
         contents.entries.iter_mut().for_each(Entry::shorten);
-        (!contents.is_empty()).then(|| Batch {
+        unsaved.append(contents);
+        is_last
+    }
+
+    /// What neither the database nor the spool takes, as on a full disk, stays for the next try.
+    fn save(
+        &self,
+        database: &mut Option<Database>,
+        unsaved: &mut Contents,
+    ) -> Result<(), JournalError> {
+        let batch = Batch {
             time: Timestamp::now(),
             place: self.place.clone(),
-            contents,
-        })
+            contents: mem::take(unsaved),
+        };
+        let Err(error) = self.write(database, &batch) else {
+            return Ok(());
+        };
+        match spool::put(&self.journal, &batch) {
+            Ok(()) if error.is_busy() => Ok(()),
+            Ok(()) => Err(error),
+            Err(unspooled) => {
+                *unsaved = batch.contents;
+                unsaved.keep_newest(MOST_UNSAVED);
+                Err(if error.is_busy() {
+                    unspooled.into()
+                } else {
+                    error
+                })
+            }
+        }
     }
 
     fn write(&self, database: &mut Option<Database>, batch: &Batch) -> Result<(), JournalError> {

@@ -3,6 +3,7 @@
 use std::{fmt, sync::OnceLock};
 
 use globset::{Glob, GlobMatcher};
+use modhost_policy::glob_builder;
 use regex::Regex;
 use serde_json::Value;
 
@@ -48,8 +49,10 @@ impl Condition {
                 Test::Regex(pattern.clone(), OnceLock::new())
             }
             hooks::Test::Glob(pattern) => {
-                let glob =
-                    Glob::new(pattern).map_err(|error| format!("`{field}` has an {error}"))?;
+                let glob = glob_builder(pattern).map_err(|error| format!("`{field}`: {error}"))?;
+                let glob = glob
+                    .build()
+                    .map_err(|error| format!("`{field}` has an {error}"))?;
                 Test::Glob(glob, OnceLock::new())
             }
         };
@@ -178,6 +181,16 @@ mod tests {
         ));
     }
 
+    #[test]
+    fn a_glob_that_is_too_deep_to_compile_is_refused() {
+        let deep = "{a,b".repeat(95) + &"}".repeat(95);
+        assert!(
+            condition("text", Glob(deep))
+                .unwrap_err()
+                .contains("64 pairs of braces")
+        );
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 128, ..Default::default() })]
 
@@ -204,6 +217,25 @@ mod tests {
                     prop_assert!(!condition.holds_for(&lacking));
                 }
             }
+        }
+
+        #[test]
+        fn a_glob_matches_what_its_regex_does(pattern in r"(\*?[a/.?]){0,4}\*?", text in "[a/.\n]{0,5}") {
+            let regex = pattern.replace('.', r"\.").replace('?', ".").replace('*', ".*");
+            let event = json!({"text": text});
+            prop_assert_eq!(holds("text", Glob(pattern), &event), holds("text", Regex(format!("(?s)^{regex}$")), &event));
+        }
+
+        #[test]
+        fn a_field_is_found_at_its_own_path_and_no_other_through_any_lists(
+            levels in prop::collection::vec(("[ab]", 0..3_u8), 1..4),
+            field in r"[ab](\.[ab]){0,2}",
+        ) {
+            let event = levels.iter().rfold(json!("x"), |inner, (key, lists)| {
+                json!({key: (0..*lists).fold(inner, |item, _| json!([null, {"c": "x"}, item, "y"]))})
+            });
+            let is_its_path = field.split('.').eq(levels.iter().map(|(key, _)| key));
+            prop_assert_eq!(holds(&field, OneOf(vec![json!("x").to_string()]), &event), is_its_path);
         }
     }
 }

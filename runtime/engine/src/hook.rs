@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use globset::Glob;
+use modhost_policy::glob_builder;
 use modhost_protocol::{Event, Kind, ToolCall};
 use serde::{Deserialize, Serialize};
 
@@ -89,7 +89,9 @@ fn kinds_named(pattern: &str) -> Result<Vec<Kind>, String> {
     if let Some(kind) = all.clone().find(|kind| kind.name == pattern) {
         return Ok(vec![kind]);
     }
-    let glob = Glob::new(pattern).ok().filter(|_| pattern.len() < 256);
+    let glob = glob_builder(pattern)
+        .ok()
+        .and_then(|glob| glob.build().ok());
     let glob = glob.map(|glob| glob.compile_matcher());
     let named = |kind: &Kind| glob.as_ref().is_some_and(|glob| glob.is_match(kind.name));
     let kinds: Vec<_> = all.clone().filter(named).collect();

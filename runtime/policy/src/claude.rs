@@ -5,10 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 
 use crate::scope::CLAUDE;
-use crate::{Layer, Scope, disk};
+use crate::{Layer, Scope, disk, glob_builder};
 
 /// The file, at a project's root, that names its MCP servers.
 pub const MCP_FILE: &str = ".mcp.json";
@@ -164,8 +164,13 @@ impl PathRule {
         let mut within = self
             .folders
             .iter()
-            .filter_map(|folder| path.strip_prefix(folder).ok());
-        within.any(|rest| self.rest.is_empty() || rest.ancestors().any(|part| self.is_match(part)))
+            .filter_map(|folder| self.beneath(folder, path));
+        within.any(|rest| match rest.as_os_str().len() {
+            _ if self.rest.is_empty() => true,
+            ..=disk::LONGEST_PATH => rest.ancestors().any(|part| self.is_match(part)),
+            // No file has such a path, and matching each folder in it would take minutes.
+            _ => self.breadth == Breadth::Wide,
+        })
     }
 
     /// Whether something that it covers is known to be inside a folder.
@@ -189,9 +194,21 @@ impl PathRule {
             .collect()
     }
 
+    /// The rest of a path that is in a folder.
+    fn beneath<'a>(&self, folder: &Path, path: &'a Path) -> Option<&'a Path> {
+        let mut parts = path.iter();
+        let is_within = folder.iter().all(|name| {
+            parts.next().is_some_and(|part| match self.breadth {
+                Breadth::Narrow => part == name,
+                Breadth::Wide => part.eq_ignore_ascii_case(name),
+            })
+        });
+        is_within.then_some(parts.as_path())
+    }
+
     fn is_match(&self, part: &Path) -> bool {
         let compile = |glob: &str| {
-            let mut builder = GlobBuilder::new(glob);
+            let mut builder = glob_builder(glob).ok()?;
             let glob = builder
                 .literal_separator(true)
                 .case_insensitive(self.breadth == Breadth::Wide);
@@ -200,6 +217,8 @@ impl PathRule {
         let glob = self
             .glob
             .get_or_init(|| compile(&self.rest).or_else(|| compile(&globset::escape(&self.rest))));
-        glob.as_ref().is_some_and(|glob| glob.is_match(part))
+        // One that is too big to compile errs its own way.
+        let is_wide = self.breadth == Breadth::Wide;
+        glob.as_ref().map_or(is_wide, |glob| glob.is_match(part))
     }
 }

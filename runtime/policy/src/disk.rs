@@ -5,8 +5,13 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
+use tempfile::{Builder, TempPath};
+
 /// As many links as Linux follows in one path.
 const MOST_LINKS: usize = 40;
+
+/// The most bytes in a path that Linux takes.
+pub(crate) const LONGEST_PATH: usize = 4096;
 
 /// Replaces a file so that a reader, or a crash, finds the old bytes or the new and never a mix.
 ///
@@ -27,16 +32,53 @@ fn replace(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let old = fs::metadata(&path).ok().map(|old| old.permissions());
     let mode = old.clone().unwrap_or(Permissions::from_mode(new_mode));
-    let mut file = tempfile::Builder::new()
-        .permissions(mode)
-        .tempfile_in(folder)?;
-    file.write_all(bytes)?;
-    if let Some(old) = old {
-        file.as_file().set_permissions(old)?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
+    let fill = |mut file: &File| {
+        file.write_all(bytes)?;
+        old.clone()
+            .map_or(Ok(()), |old| file.set_permissions(old))?;
+        file.sync_all()
+    };
+    let draft = match draft_unseen(folder, &mode, fill)? {
+        Some(draft) => draft,
+        None => {
+            let draft = Builder::new().permissions(mode).tempfile_in(folder)?;
+            fill(draft.as_file())?;
+            draft.into_temp_path()
+        }
+    };
+    draft.persist(&path)?;
     File::open(folder)?.sync_all()
+}
+
+/// A draft that gets its name only once it is whole, so that a process that is killed leaves no
+/// half of one behind. None if this file system cannot make one.
+#[cfg(target_os = "linux")]
+fn draft_unseen(
+    folder: &Path,
+    mode: &Permissions,
+    fill: impl Fn(&File) -> io::Result<()>,
+) -> io::Result<Option<TempPath>> {
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+    use std::os::fd::AsRawFd;
+
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let Ok(file) = open(folder, flags, Mode::from_raw_mode(mode.mode())).map(File::from) else {
+        return Ok(None);
+    };
+    fill(&file)?;
+    let handle = format!("/proc/self/fd/{}", file.as_raw_fd());
+    let link = |name: &Path| Ok(linkat(CWD, &handle, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+    let named = Builder::new().make_in(folder, link);
+    Ok(named.ok().map(|draft| draft.into_temp_path()))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn draft_unseen(
+    _folder: &Path,
+    _mode: &Permissions,
+    _fill: impl Fn(&File) -> io::Result<()>,
+) -> io::Result<Option<TempPath>> {
+    Ok(None)
 }
 
 /// Makes `folder` if need be, and sees that only this user can enter it (mode 0700).
@@ -92,6 +134,7 @@ fn follow(reached: &mut PathBuf, path: &Path, links: &mut usize) -> io::Result<(
     for component in path.components() {
         step(reached, component);
         if let Component::Normal(_) = component
+            && reached.as_os_str().len() <= LONGEST_PATH
             && let Ok(target) = fs::read_link(&reached)
         {
             *links += 1;

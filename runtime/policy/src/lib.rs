@@ -14,6 +14,7 @@ mod claude;
 mod config;
 mod consent;
 mod disk;
+mod globs;
 mod grants;
 mod home;
 mod manifest;
@@ -35,6 +36,7 @@ pub use disk::{
     make_private, read as read_file, real as real_path, tidy as tidy_path, write_atomically,
     write_shared,
 };
+pub use globs::{GlobTooBig, glob_builder};
 pub use grants::{
     Ability, AbilityKind, GIT_SETTINGS, GrantedPath, GrantedProgram, GrantedUrl, GrantedVariable,
     Grants, Interface, NotGranted, Powers, UiKind,

@@ -43,6 +43,9 @@ pub enum ModelError {
     /// The server will not answer this request, now or later.
     #[error("the model's server refused the request: {0}")]
     Refused(String),
+    /// The answer went on past this many MiB.
+    #[error("the model's server sent more than {0} MiB in one answer, which was given up")]
+    Endless(usize),
     /// Another try may work.
     #[error("the model did not answer: {message}")]
     Passing {

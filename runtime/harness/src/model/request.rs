@@ -1,6 +1,14 @@
 //! Sending a request until it is answered whole.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{
+    future::ready,
+    pin::pin,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use bytes::Bytes;
 use futures::StreamExt;
@@ -17,6 +25,8 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(32);
 /// A server that asks for more than this has a quota to wait out, which is the person's choice.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
+/// Many times the longest answer, even at a few hundred bytes of stream for each token.
+const LONGEST_STREAM: usize = 128 << 20;
 
 /// A request that is ready to send.
 pub struct Request {
@@ -90,11 +100,20 @@ pub(super) async fn decode<E: std::error::Error + Send + Sync + 'static>(
         Api::Anthropic => Box::<anthropic::Stream>::default(),
         Api::OpenAi => Box::<openai::Stream>::default(),
     };
+    let received = AtomicUsize::new(0);
+    let is_too_long = || received.load(Ordering::Relaxed) > LONGEST_STREAM;
+    let bytes = bytes.take_while(|piece| {
+        received.fetch_add(piece.as_ref().map_or(0, Bytes::len), Ordering::Relaxed);
+        ready(!is_too_long())
+    });
     let mut events = pin!(SseByteStream::new(bytes));
     while let Some(Ok(event)) = events.next().await {
         if let Some(data) = event.data.filter(|data| !data.is_empty()) {
             decoder.take(&data)?.into_iter().for_each(show);
         }
+    }
+    if is_too_long() {
+        return Err(ModelError::Endless(LONGEST_STREAM >> 20));
     }
     let cut = || ModelError::passing("its stream ended before its answer did");
     let mut reply = decoder.finish().ok_or_else(cut)?;

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use bytes::Bytes;
-use futures::{FutureExt, stream};
+use futures::{FutureExt, StreamExt, stream};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
@@ -65,6 +65,14 @@ fn encode(api: Api, messages: &[Message]) -> Value {
 
 fn chunk(delta: Value, finish_reason: Option<&str>) -> Value {
     json!({"choices": [{"delta": delta, "finish_reason": finish_reason}]})
+}
+
+#[test]
+fn a_stream_without_end_is_given_up() {
+    let piece = Bytes::from(vec![b'a'; 1 << 20]);
+    let endless = stream::repeat(piece).map(Ok::<_, Infallible>);
+    let decoded = request::decode(Api::Anthropic, endless, &|_| {}).now_or_never();
+    assert_eq!(decoded.unwrap().err(), Some(ModelError::Endless(128)));
 }
 
 proptest! {

@@ -2,8 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use globset::GlobBuilder;
-use modhost_policy::{Scope, changed_by};
+use modhost_policy::{Scope, changed_by, glob_builder};
 use modhost_protocol::ToolCall;
 use modhost_shell::{Command, Dialect, Folder, Word};
 
@@ -237,6 +236,7 @@ impl Finder<'_> {
         let is_open = rest.contains('{')
             || rest.contains("[:")
             || has_dot_pattern
+            || glob_builder(rest).is_err()
             || reached.len() >= MOST_MATCHES;
         let known = reached.into_iter().chain([base.join(rest)]).map(Some);
         known.chain(is_open.then_some(None)).collect()
@@ -244,12 +244,10 @@ impl Finder<'_> {
 }
 
 fn matches_in(folders: &[PathBuf], pattern: &str) -> Vec<PathBuf> {
-    let Ok(glob) = GlobBuilder::new(pattern)
-        .build()
-        .map(|glob| glob.compile_matcher())
-    else {
+    let Ok(Ok(glob)) = glob_builder(pattern).map(|builder| builder.build()) else {
         return Vec::new();
     };
+    let glob = glob.compile_matcher();
     let entries = folders
         .iter()
         .filter_map(|folder| folder.read_dir().ok())

@@ -129,7 +129,27 @@ impl CommandPattern {
             false if self.forms().any(|pattern| could_match(pattern, &text)) => Fit::Perhaps,
             false => Fit::No,
         };
-        spellings.chain(git).map(fit).max().unwrap_or(Fit::No)
+        let variables = self.variables_named(command);
+        let with_variables = |text: String| {
+            let whole = (!variables.is_empty()).then(|| format!("{variables}{text}"));
+            whole.into_iter().chain([text])
+        };
+        let spellings = spellings.chain(git).flat_map(with_variables);
+        spellings.map(fit).max().unwrap_or(Fit::No)
+    }
+
+    /// Of the variables that are set for a command, those that this begins with, and in its order.
+    fn variables_named(&self, command: &Command) -> String {
+        let settings = self
+            .pattern
+            .split(' ')
+            .map_while(|word| word.split_once('='));
+        let set = settings.filter_map(|(name, _)| {
+            let mut assignments = command.assignments.iter();
+            assignments.rfind(|one| wildcard(name, &one.name))
+        });
+        set.map(|one| format!("{}={} ", one.name, one.value.text()))
+            .collect()
     }
 }
 

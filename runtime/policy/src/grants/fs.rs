@@ -4,11 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::glob::{Placed, covering};
 use super::{Grants, NotGranted};
+use crate::disk::LONGEST_PATH;
 use crate::scope::Access;
 use crate::{Scope, disk};
-
-/// Longer than any path that a system opens.
-const LONGEST_PATH: usize = 4096;
 
 /// A path that a mod may use. Open [`base`](Self::base) as a directory handle and
 /// [`relative`](Self::relative) through it, so that a symlink made after the check cannot lead out.

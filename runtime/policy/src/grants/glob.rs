@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
 
 use super::{Flaw, NotGranted, Piece, manifest_string};
-use crate::{Scope, disk};
+use crate::{Scope, disk, glob_builder};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
@@ -36,7 +35,7 @@ impl Glob {
             Piece::Value(text) => escape(text),
         });
         let glob = Self(escaped.collect());
-        build(&glob.0).map_err(|error| Flaw::new(error.to_string(), cure))?;
+        build(&glob.0).map_err(|problem| Flaw::new(problem, cure))?;
         if glob.split().1.split('/').any(|part| part == "..") {
             return Err(Flaw::new("`..` cannot follow a wildcard", cure));
         }
@@ -175,12 +174,10 @@ fn matches(pattern: &str, path: &Path) -> bool {
     }
 }
 
-fn build(pattern: &str) -> Result<globset::Glob, globset::Error> {
-    let mut builder = GlobBuilder::new(pattern);
-    builder
-        .literal_separator(true)
-        .backslash_escape(true)
-        .build()
+fn build(pattern: &str) -> Result<globset::Glob, String> {
+    let mut builder = glob_builder(pattern).map_err(|error| error.to_string())?;
+    let builder = builder.literal_separator(true).backslash_escape(true);
+    builder.build().map_err(|error| error.to_string())
 }
 
 fn escape(text: &str) -> String {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use modhost_shell::{Dialect, Folder, Word};
 
 use super::Hit;
+use crate::disk::LONGEST_PATH;
 use crate::scope::{Protected, is_agent_folder};
 use crate::{Scope, disk};
 
@@ -23,7 +24,6 @@ const VARIABLES: [(&str, &str); 6] = [
 /// Put with a variable's name in place of its use. It reads the same inside any quotes.
 const MARK: &str = "/@";
 
-const LONGEST_PATH: usize = 4096;
 const MOST_ALTERNATIVES: usize = 256;
 
 /// How much a command does to a path that it is given.
@@ -260,10 +260,16 @@ pub(super) fn matches_name(pattern: &str, name: &OsStr) -> bool {
     let wild = ['*', '?', '[', ']', '\\', '{', '}'];
     let text = name.to_string_lossy();
     let (start, end) = (pattern.split(wild).next(), pattern.rsplit(wild).next());
-    let compiled = || globset::Glob::new(pattern).map(|glob| glob.compile_matcher());
+    // One that is too big to compile could match anything.
+    let could_match = || {
+        let glob = crate::glob_builder(pattern).map(|builder| builder.build());
+        glob.map_or(true, |glob| {
+            glob.is_ok_and(|glob| glob.compile_matcher().is_match(name))
+        })
+    };
     text.starts_with(start.unwrap_or_default())
         && text.ends_with(end.unwrap_or_default())
-        && (pattern == "*" || compiled().is_ok_and(|glob| glob.is_match(name)))
+        && (pattern == "*" || could_match())
 }
 
 /// The words that `a{b,c}` stands for.

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, path::Path};
 
-use globset::GlobBuilder;
+use modhost_policy::glob_builder;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -49,7 +49,8 @@ fn find(search: &Search, pattern: &str) -> Result<Output, String> {
     }
     let depth = if pattern.contains('/') { "" } else { "**/" };
     let glob = format!("{depth}{}", within.trim_start_matches("./"));
-    let glob = GlobBuilder::new(&glob).literal_separator(true).build();
+    let mut glob = glob_builder(&glob).map_err(|error| error.to_string())?;
+    let glob = glob.literal_separator(true).build();
     let glob = glob.map_err(|error| error.to_string())?.compile_matcher();
     let all_files = |walk: &mut ignore::WalkBuilder| {
         walk.standard_filters(false);

@@ -1,5 +1,7 @@
 //! Command lines here are only judged, and never run.
 
+mod generated;
+
 use std::{fs, os::unix::fs::symlink};
 
 use modhost_policy::{Home, Project, Scope};
@@ -420,6 +422,29 @@ fn rules_name_hosts_and_mcp_tools() {
         tools.map(|tool| judge.call(tool, json!({}))),
         ["allow", "allow", "ask", "ask", "deny"]
     );
+}
+
+#[test]
+fn a_deny_rule_that_names_a_variable_fits_a_command_that_is_given_it() {
+    let deny = ["Bash(STAGE=prod ship *)", "Bash(LD_PRELOAD=*)"];
+    let judge = Judge::new(json!({"deny": deny, "allow": ["Bash"]}));
+    judge.lines(
+        "deny",
+        "STAGE=prod ship it
+         A=1 STAGE=test STAGE='prod' B=2 ./ship
+         ls && env STAGE=prod nice ship it
+         LD_PRELOAD=x.so ls
+         LD_PRELOAD=x.so",
+    );
+    judge.lines("ask", "STAGE=$where ship it");
+    judge.lines("allow", "STAGE=test ship it\n STAGE=prod ls\n ship it");
+}
+
+#[test]
+fn a_path_that_is_too_long_for_any_file_is_denied_by_a_rule_with_a_wildcard() {
+    let path = "a/".repeat(200_000) + "b";
+    let judge = Judge::new(json!({"deny": ["Read(*.pem)"]}));
+    assert_eq!(judge.file("Read", &path), "deny");
 }
 
 #[test]

@@ -55,7 +55,10 @@ pub(crate) fn connect_or_start(
     let remembered = address.remembered_folder();
     let is_successor = remembered.is_some();
     let folder = remembered.map_or_else(|| envelope.folder(), Ok)?;
-    address.remember_folder(&folder)?;
+    // Writing it again would begin by emptying it.
+    if !is_successor {
+        address.remember_folder(&folder)?;
+    }
     // The resident process tells of a config that cannot be read.
     let setup = host.setup(&folder).ok();
     let (kept, withheld): (Vec<_>, Vec<_>) = std::env::vars_os()

@@ -153,12 +153,17 @@ impl Transcript {
             serde_json::to_writer(&mut bytes, line).map_err(|error| failure(&self.path, error))?;
             bytes.push(b'\n');
         }
-        self.file
-            .write_all(&bytes)
-            .map_err(|error| failure(&self.path, error))?;
+        append_whole(&self.file, &bytes).map_err(|error| failure(&self.path, error))?;
         self.is_empty = false;
         Ok(())
     }
+}
+
+/// The part of a line that a full disk took would damage the next one, so it is taken back.
+fn append_whole(mut file: &File, bytes: &[u8]) -> io::Result<()> {
+    let length = file.metadata()?.len();
+    file.write_all(bytes)
+        .or_else(|error| file.set_len(length).and(Err(error)))
 }
 
 fn failure(path: &Path, problem: impl ToString) -> TranscriptError {

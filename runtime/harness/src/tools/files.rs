@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use modhost_policy::{read_file, real_path};
+use modhost_policy::{read_file, real_path, write_shared};
 use parking_lot::Mutex;
 
 /// The most bytes that a file tool takes.
@@ -26,19 +26,13 @@ pub(super) fn load(path: &Path) -> Result<Option<Vec<u8>>, String> {
 
 /// Replaces a file atomically. It keeps its mode, and a new one gets the usual mode.
 pub(super) fn save(path: &Path, text: &str) -> Result<(), String> {
-    let save = || {
-        let path = real_path(path);
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let is_new = !path.exists();
-        let file = fs::File::options().append(true).create(true).open(&path)?;
-        if file.metadata()?.permissions().readonly() {
-            return Err(io::ErrorKind::PermissionDenied.into());
+    // Replacing a file would get round its own permissions.
+    let save = || match fs::File::options().append(true).open(path) {
+        Ok(file) if file.metadata()?.permissions().readonly() => {
+            Err(io::ErrorKind::PermissionDenied.into())
         }
-        let written = modhost_policy::write_atomically(&path, text.as_bytes());
-        if written.is_err() && is_new {
-            fs::remove_file(&path)?;
-        }
-        written
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => write_shared(path, text.as_bytes()),
     };
     save().map_err(|error: io::Error| format!("{} cannot be written: {error}.", path.display()))
 }

@@ -1,4 +1,4 @@
-.PHONY: demo picture test test-real lint lint-typescript bench wasm-target real-programs hook-peers
+.PHONY: demo picture test test-real soak lint lint-typescript bench wasm-target real-programs hook-peers
 
 # Always the whole workspace: with fewer packages cargo picks other features, and builds wasmtime again.
 CARGO_FLAGS = --workspace --locked
@@ -6,7 +6,7 @@ WASM_PACKAGES = $(addprefix --package ,modhost-sdk $(notdir $(wildcard mods/* te
 
 # What test-real and bench run. A Debian package is named with a file that shows it is there.
 DEBIAN_PACKAGES = iproute2:/usr/bin/ip npm:/usr/bin/npm openssl:/usr/bin/openssl \
-	bubblewrap:/usr/bin/bwrap time:/usr/bin/time tmux:/usr/bin/tmux \
+	bubblewrap:/usr/bin/bwrap strace:/usr/bin/strace time:/usr/bin/time tmux:/usr/bin/tmux \
 	gh:/usr/bin/gh openssh-server:/usr/sbin/sshd postgresql:/usr/lib/postgresql/*/bin/initdb
 NODE_PACKAGES = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
 
@@ -29,6 +29,9 @@ test: wasm-target
 test-real: wasm-target real-programs
 	cargo test $(CARGO_FLAGS) --test e2e --no-run
 	$(OFFLINE) cargo test $(CARGO_FLAGS) --test e2e -- real::
+
+soak: wasm-target
+	SOAK_CALLS=$${SOAK_CALLS:-100000} cargo test $(CARGO_FLAGS) --test e2e -- faults::soak --nocapture
 
 lint: wasm-target
 	cargo fmt --all --check

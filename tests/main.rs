@@ -1,7 +1,7 @@
 //! Every end-to-end test, in one binary because linking wasmtime is slow.
 //!
-//! `engine` drives the library with real mods, `cli` the binary, `devkit` an author's loop, and
-//! `bundled` the mods inside the binary.
+//! `engine` drives the library with real mods, `cli` the binary, `devkit` an author's loop,
+//! `bundled` the mods inside the binary, and `faults` all of them when things go wrong.
 //! `real` needs other people's programs, which `make test-real` installs.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
@@ -11,6 +11,7 @@ mod cli;
 mod context;
 mod devkit;
 mod engine;
+mod faults;
 mod harness;
 mod real;
 mod support;

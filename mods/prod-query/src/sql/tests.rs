@@ -103,6 +103,16 @@ fn holding(text: &str) -> [String; 7] {
     ]
 }
 
+const AROUND: [&str; 7] = [
+    "(QUERY)",
+    "SELECT (QUERY) AS a",
+    "SELECT a FROM t WHERE a IN (QUERY)",
+    "SELECT a FROM t, LATERAL (QUERY) AS u",
+    "SELECT 1 AS a UNION ALL (QUERY)",
+    "WITH x AS (SELECT 1), y (a) AS NOT MATERIALIZED (QUERY) TABLE y",
+    "VALUES (coalesce((QUERY), 1))",
+];
+
 proptest! {
     #![proptest_config(crate::seeded())]
 
@@ -124,5 +134,18 @@ proptest! {
         if let Ok(query) = Query::check(&sql) {
             prop_assert_eq!(&*modhost_sdk::Plain::new(query.text()), query.text());
         }
+    }
+
+    #[test]
+    fn a_write_is_refused_however_deep_it_lies_and_a_read_in_its_place_passes(
+        around in prop::collection::vec(prop::sample::select(&AROUND[..]), 0..4),
+        write in "(DELETE FROM t|update t SET a = 1|Insert\n/**/INTO t VALUES \\(1\\)) RETURNING a",
+    ) {
+        let nest = |innermost: &str| {
+            let first = format!("WITH w AS ({innermost}) SELECT a FROM w");
+            around.iter().fold(first, |query, form| form.replace("QUERY", &query))
+        };
+        prop_assert_eq!(rule(&nest("SELECT 1 AS a")), None);
+        prop_assert!(rule(&nest(&write)).is_some());
     }
 }

@@ -188,6 +188,20 @@ fn an_empty_value_does_not_grant_the_root() {
     assert_has(try_spec(DRAWN, "v = ''").unwrap_err(), "cannot be empty");
 }
 
+/// Globs, written the slow way.
+fn fits(glob: &[String], path: &[String]) -> bool {
+    match (glob, path) {
+        ([any, rest @ ..], _) if any == "**" => {
+            (0..=path.len()).any(|skipped| fits(rest, &path[skipped..]))
+        }
+        ([pattern, glob @ ..], [name, path @ ..]) => {
+            let start = pattern.strip_suffix('*');
+            start.map_or(pattern == name, |start| name.starts_with(start)) && fits(glob, path)
+        }
+        _ => glob.is_empty() && path.is_empty(),
+    }
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
@@ -208,5 +222,17 @@ proptest! {
             let docs = machine.root().join("docs");
             prop_assert!(path.full().starts_with(&docs) && !path.full().starts_with(docs.join("up")));
         }
+    }
+
+    #[test]
+    fn a_glob_grants_what_it_matches_name_by_name(
+        glob in prop::collection::vec(r"a|b|\*|a\*|\*\*", 0..3),
+        last in r"a|\*|a\*",
+        path in prop::collection::vec("a|b|ab", 1..4),
+    ) {
+        let (glob, scope) = ([glob, vec![last]].concat(), Machine::new().scope());
+        let grants = grants(&format!("read = ['{}']", glob.join("/")));
+        prop_assert_eq!(grants.read(&path.join("/"), &scope).is_ok(), fits(&glob, &path));
+        prop_assert!(grants.write(&path.join("/"), &scope).is_err());
     }
 }

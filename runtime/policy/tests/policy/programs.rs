@@ -266,4 +266,20 @@ proptest! {
         let output = Command::new("/bin/sh").env_clear().args(["-c", &line]).output().unwrap();
         prop_assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("[{word}]"));
     }
+
+    #[test]
+    fn a_template_allows_just_what_filling_its_slot_gives(
+        before in "[a=-]{0,2}", after in "[a=]{0,2}", filling in "[a= -]{0,3}", other in "[a=-]{0,4}", more in 0..3usize,
+    ) {
+        let grants = grants(&format!("process = [['tool', '{before}{{}}{after}', 'end']]"));
+        let allows = |word: &str, more| {
+            let argv = [vec!["tool".to_owned(), word.to_owned()], vec!["end".to_owned(); more]].concat();
+            grants.program(argv, None, &nowhere()).is_ok()
+        };
+        let fill = |text: &str| format!("{before}{text}{after}");
+        prop_assert_eq!(allows(&fill(&filling), more), more == 1 && !filling.starts_with('-'));
+        let mut pieces = (0..=other.len()).flat_map(|end| (0..=end).map(move |start| start..end));
+        let is_filled = pieces.any(|piece| fill(&other[piece.clone()]) == other && !other[piece].starts_with('-'));
+        prop_assert_eq!(allows(&other, 1), is_filled);
+    }
 }

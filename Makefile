@@ -8,7 +8,7 @@ WASM_PACKAGES = $(addprefix --package ,modhost-sdk $(notdir $(wildcard mods/* te
 DEBIAN_PACKAGES = iproute2:/usr/bin/ip npm:/usr/bin/npm openssl:/usr/bin/openssl \
 	bubblewrap:/usr/bin/bwrap strace:/usr/bin/strace time:/usr/bin/time tmux:/usr/bin/tmux \
 	gh:/usr/bin/gh openssh-server:/usr/sbin/sshd postgresql:/usr/lib/postgresql/*/bin/initdb
-NODE_PACKAGES = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
+NODE_PACKAGES = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 typescript@7.1.2
 
 # Runs a command with no network but loopback.
 IS_ROOT = $(filter 0,$(shell id -u))
@@ -41,9 +41,9 @@ lint: wasm-target
 
 # The mods that Claude Code runs in the benchmarks.
 lint-typescript: real-programs
-	npm install --prefix target/lint --no-audit --no-fund oxlint@1.100.0 typescript@7.1.2
-	target/lint/node_modules/.bin/oxlint --deny-warnings benches
-	target/lint/node_modules/.bin/tsc --noEmit --strict --target es2022 benches/harness/peers/*.ts
+	npm install --prefix target/lint --no-audit --no-fund oxlint@1.100.0
+	target/lint/node_modules/.bin/oxlint --deny-warnings benches runtime/devkit/templates runtime/typescript/types
+	target/real/node_modules/.bin/tsc --noEmit --strict --target es2022 benches/harness/peers/*.ts
 
 bench: wasm-target real-programs hook-peers
 	cargo bench $(CARGO_FLAGS) --bench speed --no-run

@@ -41,6 +41,12 @@ pub fn guards() -> Scratch {
         "ours/tests/cases.toml",
         "allow = ['ls', 'terraform plan']\ndeny.no-destroy = ['terraform destroy']",
     );
+    typescript_guard(&scratch);
+    scratch
+}
+
+/// The guard in TypeScript, in `peer`.
+pub fn typescript_guard(scratch: &Scratch) {
     scratch.write(
         "peer/.claude-plugin/plugin.json",
         r#"{"name": "peer", "version": "0.1.0"}"#,
@@ -48,7 +54,6 @@ pub fn guards() -> Scratch {
     scratch.write("peer/hooks/hooks.json", r#"{"modules": ["./register.ts"]}"#);
     scratch.write("peer/hooks/register.ts", PEER);
     scratch.write("peer/tests/guard.test.ts", PEER_CASES);
-    scratch
 }
 
 /// Times `plugin COMMAND` on both.

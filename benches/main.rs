@@ -19,6 +19,7 @@ mod reload;
 #[expect(unused, reason = "the tests use the rest")]
 mod support;
 mod terminal;
+mod typescript;
 
 use futures::{FutureExt, future::BoxFuture};
 
@@ -38,6 +39,7 @@ async fn main() {
         ("plugin validate", plugin_validate::run().boxed()),
         ("reload", reload::run().boxed()),
         ("terminal", terminal::run().boxed()),
+        ("typescript", typescript::run().boxed()),
     ];
     let only: Vec<_> = std::env::args()
         .skip(1)

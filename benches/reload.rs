@@ -6,6 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use modhost_engine::Verdict;
+use modhost_protocol::ToolCall;
+
 use crate::{
     author::{Live, NO_MODEL, guards},
     measure::{Runs, compare},
@@ -14,7 +17,14 @@ use crate::{
 
 pub async fn run() {
     let scratch = guards();
+    let module = scratch.read("peer/hooks/register.ts");
     let peer = ("Claude Code", claude_code(&scratch).await);
+    compare(
+        "save to new behaviour, TypeScript",
+        typescript(&scratch, &module).await,
+        peer,
+        1.0 / 6.0,
+    );
 
     scratch.write(
         "ours/mod.toml",
@@ -51,6 +61,27 @@ pub async fn run() {
         peer,
         1.0 / 6.0,
     );
+}
+
+/// The peer's own mod, in modhost.
+async fn typescript(scratch: &Scratch, module: &str) -> Duration {
+    let save = |mark: &str| {
+        drop(scratch.write("peer/hooks/register.ts", module.replace("no-destroy", mark)))
+    };
+    save("started");
+    scratch.configure(&format!(
+        "[mods.peer]\npath = '{}/peer'",
+        scratch.project.display()
+    ));
+    let live = Live::start(scratch).await;
+    let says = || async {
+        let call = ToolCall::bash("terraform destroy", scratch.project.to_string_lossy());
+        match live.runtime.judge(call).await.0 {
+            Verdict::Deny(objection) => objection.reason,
+            _ => String::new(),
+        }
+    };
+    time("module", save, says).await
 }
 
 /// Its mod writes a file when it has loaded, since a tool call would need a turn of the model.

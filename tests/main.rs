@@ -14,5 +14,6 @@ mod engine;
 mod faults;
 mod harness;
 mod real;
+mod scripts;
 mod support;
 mod terminal;

@@ -11,7 +11,7 @@ use std::{
 
 use modhost_devkit::Reloader;
 use modhost_engine::{Runtime, Services, Session, Verdict};
-use modhost_policy::{Request, Setup, make_private};
+use modhost_policy::{Setup, make_private};
 use modhost_protocol::{SessionStart, ToolCall};
 
 use crate::support::{Recorder, Run, Scratch};
@@ -75,7 +75,7 @@ pub struct Live {
 
 impl Live {
     pub async fn start(scratch: &Scratch) -> Self {
-        let request = Request::new(scratch.scope(), scratch.root.join("managed"));
+        let request = scratch.request();
         let setup = Setup::resolve(&request).unwrap();
         let seen = Arc::<Recorder>::default();
         let services = Services {

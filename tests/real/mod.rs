@@ -9,3 +9,4 @@ mod prod_radar;
 mod sandbox;
 mod sshd;
 mod tmux;
+mod typescript;

@@ -11,6 +11,7 @@ mod pty;
 mod puppet;
 mod recorder;
 mod scratch;
+mod scripts;
 mod server;
 mod stage;
 mod wasm;

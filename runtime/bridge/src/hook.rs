@@ -56,12 +56,14 @@ impl Hook {
             let (host, input) = (Arc::clone(&host), Arc::clone(&input));
             move || sender.send(self.forward(&*host, &input)).ok()
         };
+        let mut is_late = false;
         let answer = match thread::Builder::new().spawn(work) {
             Ok(_) => answered
                 .recv_timeout(self.deadline)
                 .unwrap_or_else(|error| {
                     Err(match error {
                         mpsc::RecvTimeoutError::Timeout => {
+                            is_late = true;
                             format!("the mods did not answer within {:?}", self.deadline).into()
                         }
                         mpsc::RecvTimeoutError::Disconnected => "the hook crashed".into(),
@@ -69,7 +71,7 @@ impl Hook {
                 }),
             Err(error) => Err(error.into()),
         };
-        answer.unwrap_or_else(|cause| self.fail(&*host, input.get(), &cause.to_string()))
+        answer.unwrap_or_else(|cause| self.fail(&*host, input.get(), &cause.to_string(), is_late))
     }
 
     fn forward(self, host: &dyn Host, heard: &OnceLock<Input>) -> HostResult<String> {
@@ -103,8 +105,8 @@ impl Hook {
     }
 
     /// An input that names no event may have announced a tool, and a config that cannot be read may
-    /// have named a guard.
-    fn fail(self, host: &dyn Host, input: Option<&Input>, cause: &str) -> String {
+    /// have named a guard. A prompt is refused only for what may well pass when it is sent again.
+    fn fail(self, host: &dyn Host, input: Option<&Input>, cause: &str, is_late: bool) -> String {
         let (agent, unknown) = (self.agent, Envelope::default());
         let envelope = input.map_or(&unknown, |input| &input.envelope);
         let event = match envelope.hook_event_name.as_str() {
@@ -118,7 +120,8 @@ impl Hook {
                 agent.withhold_over(&input.bytes, cause)
             }
             Some(input)
-                if input.flaw.is_some() && is_guarded_at(agent.adapter().prompt_event()) =>
+                if (is_late || input.flaw.is_some())
+                    && is_guarded_at(agent.adapter().prompt_event()) =>
             {
                 agent.refuse_prompt_over(cause)
             }

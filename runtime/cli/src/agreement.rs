@@ -1,10 +1,11 @@
 //! What a person is shown before they trust a project or add a mod, by a command or in a dialog.
 
+use modhost_devkit::Findings;
 use modhost_policy::{Ability, AskedMod, Mode, Offer, Review, Update};
 use modhost_protocol::Plain;
 use modhost_tui::{Color, Part, Text};
 
-use crate::commands::plugin::describe_source;
+use crate::{commands::plugin::describe_source, typescript};
 
 fn strong(text: impl ToString) -> Text {
     Text::bold(text, Color::Plain)
@@ -25,6 +26,22 @@ pub fn abilities(mut heading: Text, abilities: &[Ability]) -> Vec<Part> {
     heading
         .into_iter()
         .chain(abilities.iter().map(item))
+        .collect()
+}
+
+/// What a TypeScript mod's source shows that it will not get.
+pub fn findings(Findings { lacks, unseen }: &Findings) -> Vec<Part> {
+    let list = |heading: Text, items: Vec<Plain>| {
+        let heading = (!items.is_empty()).then(|| Part::line(heading));
+        heading.into_iter().chain(
+            items
+                .into_iter()
+                .map(|item| Part::Item(item.to_string().into())),
+        )
+    };
+    let lacks = lacks.iter().map(|lacking| lacking.describe()).collect();
+    list(warning("It uses what modhost lacks:"), lacks)
+        .chain(list("It may be refused more:".into(), unseen.clone()))
         .collect()
 }
 
@@ -162,6 +179,15 @@ pub fn offer(offer: &Offer) -> Vec<Part> {
         Part::Gap,
     ]);
     parts.extend(abilities("It can".into(), &offer.powers.describe()));
+    if let Ok(Some(script)) = typescript::reader().script(&offer.package) {
+        parts.extend(findings(&Findings::of(&script)));
+    }
+    if offer.grants.is_some() {
+        parts.push(Part::line(format!(
+            "It has no mod.toml, so this was read from its source. It is kept as [mods.{}.grants] in your config, where you can change it.",
+            manifest.name
+        )));
+    }
     let news = match (&offer.update, &offer.replaces) {
         (Some(Update { more, .. }), _) if !more.is_empty() => {
             abilities(warning("Beyond the version that you added, it can"), more)

@@ -15,7 +15,7 @@ use modhost_policy::{Home, Project, Request, Role, Scope, Setup};
 use modhost_protocol::Objection;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Result, bundled, download, terminal};
+use crate::{Result, bundled, download, terminal, typescript};
 
 /// The administrator's folder. Nothing that a user sets can move it.
 const MANAGED: &str = "/etc/modhost";
@@ -37,6 +37,7 @@ impl ModFlags {
     pub fn request(&self, cwd: &Path) -> Result<Request> {
         Ok(Request {
             bundled: bundled::mods(),
+            scripts: Some(typescript::reader().clone()),
             plugin_dirs: self.plugin_dir.clone(),
             trust: self.trust,
             ..Request::new(

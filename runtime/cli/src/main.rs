@@ -10,6 +10,7 @@ mod download;
 mod interactive;
 mod launch;
 mod terminal;
+mod typescript;
 
 use std::process::ExitCode;
 

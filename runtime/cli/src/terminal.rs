@@ -70,6 +70,10 @@ pub fn warn(text: impl Display) {
     tell(YELLOW, "warning:", text);
 }
 
+pub fn note(text: impl Display) {
+    tell(BOLD, "note:", text);
+}
+
 fn tell(style: Style, label: &str, text: impl Display) {
     // With standard error closed there is nowhere left to complain.
     writeln!(
@@ -138,6 +142,9 @@ impl Screen for StandardError {
     }
 
     fn notice(&self, mod_name: &str, notice: Notice) {
-        warn(format_args!("{mod_name} {notice}"));
+        match notice {
+            Notice::Compiling => note(format_args!("{mod_name} {notice}")),
+            _ => warn(format_args!("{mod_name} {notice}")),
+        }
     }
 }

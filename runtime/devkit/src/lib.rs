@@ -8,6 +8,7 @@ mod nowhere;
 mod reload;
 mod scaffold;
 mod testing;
+mod typescript;
 mod validate;
 mod watch;
 
@@ -15,7 +16,8 @@ pub use build::{Build, BuildError, Crate, Output, Profile};
 pub use reload::Reloader;
 pub use scaffold::Template;
 pub use testing::{Report, Suite};
-pub use validate::{Summary, Validation, load_shut};
+pub use typescript::{TYPES_FILE, write_types};
+pub use validate::{Findings, Lacking, Summary, Validation, load_shut};
 pub use watch::{Interest, WatchError, Watcher};
 
 /// Whether a file has this extension, and is not one of the hidden ones that editors keep beside it.

@@ -18,6 +18,7 @@ pub struct Template {
     source: &'static str,
     tests: &'static str,
     dependencies: &'static [&'static str],
+    pub(crate) typescript: [(&'static str, &'static str); 7],
 }
 
 macro_rules! template {
@@ -28,6 +29,7 @@ macro_rules! template {
             source: include_str!(concat!("../templates/", $name, "/lib.rs")),
             tests: include_str!(concat!("../templates/", $name, "/cases.toml")),
             dependencies: $dependencies,
+            typescript: crate::typescript::files!($name),
         }
     };
 }
@@ -46,16 +48,7 @@ impl Template {
         let manifest = self
             .manifest
             .replace("\"NAME\"", &toml::Value::from(&*name).to_string());
-        check_name(&name, &manifest, folder)?;
-        match fs::read_dir(folder).map(|mut entries| entries.next()) {
-            Ok(None) => {}
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            _ => {
-                return Err(FileError::new(folder, "something is there already")
-                    .with_cure("choose another name")
-                    .into());
-            }
-        }
+        check_name(&name, folder)?;
         let dependency = |name: &&str| format!("{name} = {}\n", Sdk::requirement(name));
         let cargo_manifest = format!(
             include_str!("../templates/cargo.toml.in"),
@@ -64,29 +57,49 @@ impl Template {
             dependencies = self.dependencies.iter().map(dependency).collect::<String>(),
         );
         let ignored = format!("/{}\n/mod.wasm\n/{name}.wasm\n/target\n", Sdk::FOLDER);
-        for (path, text) in [
-            ("mod.toml", manifest.as_str()),
-            ("Cargo.toml", &cargo_manifest),
-            (".gitignore", &ignored),
-            ("src/lib.rs", self.source),
-            ("tests/cases.toml", self.tests),
-        ] {
-            let path = folder.join(path);
-            fs::create_dir_all(path.parent().unwrap_or(folder))
-                .and_then(|()| fs::write(&path, text))
-                .map_err(about(&path))?;
-        }
+        write_new(
+            folder,
+            &[
+                ("mod.toml", manifest.as_str()),
+                ("Cargo.toml", &cargo_manifest),
+                (".gitignore", &ignored),
+                ("src/lib.rs", self.source),
+                ("tests/cases.toml", self.tests),
+            ],
+        )?;
         Crate::find(folder, home)
             .iter()
             .try_for_each(|source| source.prepare().map(drop))
     }
 }
 
+/// Writes files into a folder, which must be new or empty.
+pub(crate) fn write_new(
+    folder: &Path,
+    files: &[(&str, impl AsRef<[u8]>)],
+) -> Result<(), BuildError> {
+    match fs::read_dir(folder).map(|mut entries| entries.next()) {
+        Ok(None) => {}
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+        _ => {
+            return Err(FileError::new(folder, "something is there already")
+                .with_cure("choose another name")
+                .into());
+        }
+    }
+    for (path, text) in files {
+        let path = folder.join(path);
+        fs::create_dir_all(path.parent().unwrap_or(folder))
+            .and_then(|()| fs::write(&path, text))
+            .map_err(about(&path))?;
+    }
+    Ok(())
+}
+
 /// The name must do for a mod and for a crate.
-fn check_name(name: &str, manifest: &str, folder: &Path) -> Result<(), FileError> {
+fn check_name(name: &str, folder: &Path) -> Result<(), FileError> {
     let error = |problem: &str, cure: &str| FileError::new(folder, problem).with_cure(cure);
-    Manifest::parse(manifest, folder)
-        .map_err(|wrong| error(wrong.problem(), wrong.cure().unwrap_or_default()))?;
+    Manifest::check_name(name, folder)?;
     if name.starts_with(|first: char| first.is_ascii_digit()) {
         return Err(error(
             "a crate's name cannot begin with a digit",

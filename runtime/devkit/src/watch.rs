@@ -50,6 +50,17 @@ impl Interest {
         interest
     }
 
+    /// Adds a TypeScript mod's source and tests, wherever in its folder they are.
+    #[must_use]
+    pub fn with_scripts(mut self, folder: &Path) -> Self {
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let extensions = modhost_typescript::EXTENSIONS.into_iter().chain(["toml"]);
+        self.trees = extensions
+            .map(|extension| (folder.clone(), extension))
+            .collect();
+        self
+    }
+
     /// Adds what a mod is built from.
     #[must_use]
     pub fn with_source(mut self, source: &Crate) -> Self {

@@ -58,6 +58,7 @@ pub use chain::{Cleared, Context, Dispatched, Steps};
 pub use hook::Hook;
 pub use loaded::Mod;
 pub use runtime::Runtime;
+pub use sandbox::precompile;
 pub use services::{
     Action, Band, Color, Decision, Key, Log, MemoryStore, Notice, Question, Record, Screen,
     Services, Session, Shelf, Show, Span, Store, Tone,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{self, Table};
+use crate::setup::Undeclared;
 use crate::store::Store;
 use crate::{
     Ability, ConfigFile, Digest, FileError, Home, Layer, ModSpec, Package, Powers, Request, Source,
@@ -21,6 +22,10 @@ pub struct Offer {
     pub replaces: Option<Source>,
     /// How it differs from that mod, if the person consented to that one.
     pub update: Option<Update>,
+    /// For a mod that declares nothing, the lines that its `grants` would gain.
+    pub grants: Option<String>,
+    /// The mod as it is stored.
+    pub package: Package,
     packed: Wasm,
     /// The config's key, `path` or `url`, and its value.
     place: (&'static str, String),
@@ -39,7 +44,7 @@ pub struct Update {
 impl Offer {
     /// The mod in a built folder or a packed file.
     pub fn from_path(path: &Path, request: &Request) -> Result<Self, FileError> {
-        let package = Package::open(path)?;
+        let package = request.open(path)?;
         let place = disk::real(path)
             .into_os_string()
             .into_string()
@@ -72,9 +77,15 @@ impl Offer {
             let error = disk::too_large(Wasm::LIMIT);
             return Err(FileError::unreadable(Path::new(&place.1), &error));
         }
-        let tables = config::read(&home.config_file(), Layer::User, &request.scope)?;
-        let table = tables.into_iter().find(|table| table.name == *name);
-        let table = table.unwrap_or_else(|| Table::bare(name, Layer::User));
+        let own = |tables: Vec<Table>| {
+            let table = tables.into_iter().find(|table| table.name == *name);
+            table.unwrap_or_else(|| Table::bare(name, Layer::User))
+        };
+        let mut table = own(config::read(
+            &home.config_file(),
+            Layer::User,
+            &request.scope,
+        )?);
         let required = package.manifest.required_options();
         if table.options.is_none() && !required.is_empty() {
             let problem = format!("`{name}` has options that you must set");
@@ -83,7 +94,24 @@ impl Offer {
                 .with_lines([format!("[mods.{name}]")].into_iter().chain(required)));
         }
         let bundled = request.bundled(name).map(|_| Source::Bundled);
-        let spec = ModSpec::configured(package, table.options.as_ref())?;
+        let scripts = request.scripts.as_deref();
+        let undeclared = scripts.filter(|_| package.manifest.is_inferred);
+        let grants = undeclared
+            .map(|scripts| scripts.propose(&package))
+            .transpose()?;
+        if let Some(lines) = &grants {
+            let file = ConfigFile::at(home.config_file()).granting(name, lines)?;
+            table = own(config::parse(
+                &file,
+                Layer::User,
+                home.config_dir(),
+                &request.scope,
+            )?);
+        }
+        let mut spec = ModSpec::configured(package.clone(), table.options.as_ref())?;
+        if let Some(scripts) = scripts {
+            spec = scripts.launch(spec, &mut Vec::new())?;
+        }
         let powers = spec.powers();
         let update = |pin: Digest| {
             // A damaged record is no earlier consent, and accepting mends it.
@@ -103,6 +131,8 @@ impl Offer {
             spec,
             home: home.clone(),
             powers,
+            grants,
+            package,
             packed,
             place,
         })
@@ -120,8 +150,12 @@ impl Offer {
         store.keep_record(&record_file(&self.home, self.sha256()), &self.powers)?;
         let config = ConfigFile::at(self.home.config_file());
         let (key, place) = &self.place;
-        config.pin(&self.spec.manifest.name, (key, place), self.sha256())?;
-        Ok(())
+        let name = &self.spec.manifest.name;
+        config.pin(name, (key, place), self.sha256(), self.grants.as_deref())?;
+        match self.grants {
+            Some(_) => Ok(()),
+            None => Undeclared::at(Path::new(place), &self.home).forget(),
+        }
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) const WASM_FILE: &str = "mod.wasm";
 const SECTION_NAME: &str = "modhost-manifest";
 const SECTION_VERSION: u8 = 1;
 const CUSTOM_SECTION: u8 = 0;
-const HEADER_BYTES: usize = 8;
+const HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
 
 /// A mod's manifest and code, before any options are applied.
 #[derive(Debug, Clone)]
@@ -54,7 +54,7 @@ impl Package {
 
     /// Reads the manifest out of a packed mod; `file` is for errors.
     pub fn unpack(wasm: Wasm, file: &Path) -> Result<Self, FileError> {
-        let sections = manifest_sections(wasm.bytes(), file)?;
+        let sections = sections(wasm.bytes(), SECTION_NAME, file)?;
         let error = |problem, cure| Err(FileError::new(file, problem).with_cure(cure));
         let pack = "make the file with `modhost plugin pack`";
         let manifest = match sections.as_slice() {
@@ -72,7 +72,7 @@ impl Package {
     /// One component that carries its manifest. The same manifest and code give the same bytes.
     pub fn pack(&self) -> Result<Wasm, FileError> {
         let text = self.manifest.text().as_bytes();
-        let sections = manifest_sections(self.wasm.bytes(), self.manifest.file())?;
+        let sections = sections(self.wasm.bytes(), SECTION_NAME, self.manifest.file())?;
         if matches!(sections.as_slice(), [(_, [SECTION_VERSION, old @ ..])] if old == text) {
             return Ok(self.wasm.clone());
         }
@@ -80,18 +80,39 @@ impl Package {
         for (range, _) in sections.into_iter().rev() {
             bytes.drain(range);
         }
-        let name = SECTION_NAME.as_bytes();
-        let body = [&[name.len() as u8], name, &[SECTION_VERSION], text].concat();
-        bytes.push(CUSTOM_SECTION);
-        let mut size = body.len();
-        while size >= 0x80 {
-            bytes.push(size as u8 | 0x80);
-            size >>= 7;
-        }
-        bytes.push(size as u8);
-        bytes.extend(body);
-        Ok(Wasm::new(bytes))
+        Ok(with_section(bytes, SECTION_NAME, SECTION_VERSION, text))
     }
+}
+
+impl Wasm {
+    /// A component with no code, whose one custom section holds a version byte and then `data`.
+    pub fn carrying(name: &str, version: u8, data: &[u8]) -> Self {
+        with_section(HEADER.to_vec(), name, version, data)
+    }
+
+    /// The version and data of a component that [`Wasm::carrying`] made under this name.
+    pub fn carried(&self, name: &str) -> Option<(u8, &[u8])> {
+        let found = sections(self.bytes(), name, Path::new("")).ok()?;
+        match *found.first()? {
+            (Range { start, .. }, [version, data @ ..]) if start == HEADER.len() => {
+                Some((*version, data))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn with_section(mut bytes: Vec<u8>, name: &str, version: u8, data: &[u8]) -> Wasm {
+    let body = [&[name.len() as u8], name.as_bytes(), &[version], data].concat();
+    bytes.push(CUSTOM_SECTION);
+    let mut size = body.len();
+    while size >= 0x80 {
+        bytes.push(size as u8 | 0x80);
+        size >>= 7;
+    }
+    bytes.push(size as u8);
+    bytes.extend(body);
+    Wasm::new(bytes)
 }
 
 pub(crate) fn not_built(folder: &Path) -> FileError {
@@ -110,19 +131,19 @@ pub(crate) fn read_wasm(file: &Path) -> Result<Option<Wasm>, FileError> {
 /// Where a section lies in the file, and its data.
 type Section<'a> = (Range<usize>, &'a [u8]);
 
-fn manifest_sections<'a>(bytes: &'a [u8], file: &Path) -> Result<Vec<Section<'a>>, FileError> {
+fn sections<'a>(bytes: &'a [u8], name: &str, file: &Path) -> Result<Vec<Section<'a>>, FileError> {
     if !Parser::is_component(bytes) {
         return Err(FileError::new(file, "this is not a WebAssembly component")
             .with_cure("name a mod's folder, or a file made by `modhost plugin pack`"));
     }
     let walk = || -> Result<_, BinaryReaderError> {
         let mut reader = BinaryReader::new(bytes, 0);
-        reader.read_bytes(HEADER_BYTES)?;
+        reader.read_bytes(HEADER.len())?;
         let mut found = Vec::new();
         while !reader.eof() {
             let start = reader.current_position();
             let (id, mut section) = (reader.read_u8()?, reader.read_reader()?);
-            if id == CUSTOM_SECTION && section.read_string()? == SECTION_NAME {
+            if id == CUSTOM_SECTION && section.read_string()? == name {
                 let data = section.read_bytes(section.bytes_remaining())?;
                 found.push((start..reader.current_position(), data));
             }

@@ -130,9 +130,9 @@ impl ModSpec {
     }
 
     pub(crate) fn configured(package: Package, options: Option<&Node>) -> Result<Self, FileError> {
-        let (options, grants) = package.manifest.configure(options)?;
+        let (manifest, options, grants) = package.manifest.configure(options)?;
         Ok(Self {
-            manifest: package.manifest,
+            manifest,
             wasm: package.wasm,
             options,
             grants,

@@ -99,6 +99,11 @@ impl Wasm {
         }
     }
 
+    /// Whether they are inside the binary.
+    pub fn is_bundled(&self) -> bool {
+        matches!(self.bytes, Bytes::Bundled(_))
+    }
+
     /// Their hash.
     pub fn digest(&self) -> Digest {
         self.digest

@@ -71,6 +71,7 @@ impl Screen for ModScreen {
                 Level::Error
             }
             Notice::Unavailable(_) => Level::Error,
+            Notice::Compiling => Level::Plain,
             _ => Level::Warning,
         };
         self.ui.note(level, format_args!("{mod_name} {notice}"));

@@ -7,14 +7,14 @@ use std::{
 };
 
 use jiff::Timestamp;
-use modhost_policy::{FileError, ModSpec, Package, TomlFile};
+use modhost_policy::{FileError, ModSpec, TomlFile};
 use toml::Spanned;
 
 use super::{
     action::Raised,
     expect::{Expectation, Verdict},
     format::{Level, Place, Table, to_json},
-    options::Options,
+    options::{Options, Subject},
     replies::{Lapse, Returned},
     script::Script,
 };
@@ -45,10 +45,10 @@ pub struct Step {
     pub expectations: Vec<Expectation>,
 }
 
-pub fn read(file: &TomlFile, package: &Package) -> Result<Vec<Case>, FileError> {
+pub fn read(file: &TomlFile, subject: &Subject<'_>) -> Result<Vec<Case>, FileError> {
     let mut reader = Reader {
         file,
-        package,
+        subject,
         line_starts: file
             .text()
             .match_indices('\n')
@@ -82,7 +82,7 @@ struct Setting {
 
 struct Reader<'a> {
     file: &'a TomlFile,
-    package: &'a Package,
+    subject: &'a Subject<'a>,
     line_starts: Vec<usize>,
     cases: Vec<Case>,
 }
@@ -188,7 +188,7 @@ impl Reader<'_> {
     ) -> Result<Step, FileError> {
         let file = self.file;
         let cwd = nowhere::absolute(setting.cwd.as_deref().unwrap_or_default());
-        let spec = setting.options.apply(self.package, file, place)?;
+        let spec = setting.options.apply(self.subject, file, place)?;
         let raised = Raised::read(table, &cwd.to_string_lossy(), &spec.grants, file)?;
         if let Some(returns) = &table.returns
             && !raised.as_ref().is_some_and(Raised::returns)
@@ -234,7 +234,7 @@ impl Reader<'_> {
             file: self.file.path().to_owned(),
             line: steps[0].line,
             name,
-            mod_name: self.package.manifest.name.clone(),
+            mod_name: self.subject.package.manifest.name.clone(),
             now: setting.now.unwrap_or(SystemTime::UNIX_EPOCH + NOON),
             steps,
         });
@@ -258,11 +258,15 @@ mod tests {
 
     fn read_text(text: &str) -> Result<Vec<Case>, FileError> {
         let manifest = "name = 'm'\nversion = '1'\nrole = 'guard'\ncapabilities.tools = ['prod_query']\n[options]\nsizes = 'map of integer'";
-        let package = Package {
+        let package = modhost_policy::Package {
             manifest: Manifest::parse(manifest, Path::new("mod.toml")).unwrap(),
             wasm: Wasm::new(Vec::new()),
         };
-        read(&TomlFile::new(text, Path::new("a.toml"))?, &package)
+        let scripts = &modhost_typescript::TypeScript::new(Wasm::new(Vec::new()));
+        read(
+            &TomlFile::new(text, Path::new("a.toml"))?,
+            &Subject { package, scripts },
+        )
     }
 
     #[test]

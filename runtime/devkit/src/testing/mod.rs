@@ -21,7 +21,9 @@ use std::{
 };
 
 use case::Case;
-use modhost_policy::{FileError, Home, Package, TomlFile};
+use modhost_policy::{FileError, Home, Scripts, TomlFile};
+use modhost_typescript::TypeScript;
+use options::Subject;
 use report::Outcome;
 pub use report::Report;
 
@@ -33,12 +35,15 @@ pub struct Suite {
 
 impl Suite {
     /// Reads the cases of the built mod in `folder`.
-    pub fn read(folder: &Path) -> Result<Self, FileError> {
-        let package = Package::open(folder)?;
+    pub fn read(folder: &Path, typescript: &TypeScript) -> Result<Self, FileError> {
+        let subject = Subject {
+            package: typescript.open(folder)?,
+            scripts: typescript,
+        };
         let folder = folder.join("tests");
         let mut cases = Vec::new();
         for path in case_files(&folder)? {
-            cases.extend(case::read(&TomlFile::read(&path)?, &package)?);
+            cases.extend(case::read(&TomlFile::read(&path)?, &subject)?);
         }
         Ok(Self { folder, cases })
     }

@@ -1,9 +1,15 @@
 //! The options of a case: its file's, with its own laid over them.
 
-use modhost_policy::{FileError, ModSpec, Package, TomlFile};
+use modhost_policy::{FileError, Grants, ModSpec, Package, Scripts, TomlFile};
 use toml::Value;
 
 use super::format::{Keyed, Place, quoted};
+
+/// The mod under test.
+pub struct Subject<'a> {
+    pub package: Package,
+    pub scripts: &'a dyn Scripts,
+}
 
 #[derive(Clone, Default)]
 pub struct Options(Vec<Setting>);
@@ -31,7 +37,7 @@ impl Options {
     /// The mod with these options, checked as a config's are. An option that is missing is blamed on `case`.
     pub fn apply(
         &self,
-        package: &Package,
+        Subject { package, scripts }: &Subject<'_>,
         file: &TomlFile,
         case: &Place,
     ) -> Result<ModSpec, FileError> {
@@ -43,14 +49,19 @@ impl Options {
             places.extend(setting.lines().map(|_| place.clone()));
             text += &setting;
         }
-        ModSpec::new(package.manifest.clone(), package.wasm.clone(), &text).map_err(|error| {
-            if error.file() == package.manifest.file() {
-                return error;
-            }
-            let place = error.line().and_then(|line| places.get(line - 1));
-            let moved = file.error(place.unwrap_or(case).clone(), error.problem());
-            moved.with_cure(error.cure().unwrap_or("see [options] in mod.toml"))
-        })
+        let mut spec = ModSpec::new(package.manifest.clone(), package.wasm.clone(), &text)
+            .map_err(|error| {
+                if error.file() == package.manifest.file() {
+                    return error;
+                }
+                let place = error.line().and_then(|line| places.get(line - 1));
+                let moved = file.error(place.unwrap_or(case).clone(), error.problem());
+                moved.with_cure(error.cure().unwrap_or("see [options] in mod.toml"))
+            })?;
+        if spec.manifest.is_inferred {
+            spec.grants = Grants::for_scripted_world();
+        }
+        scripts.launch(spec, &mut Vec::new())
     }
 }
 

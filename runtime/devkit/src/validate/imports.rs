@@ -20,13 +20,6 @@ const GRANTED: [(Interface, &str); 7] = [
     (Interface::Fs, r#"read = ["GLOB"], or write = ["GLOB"]"#),
     (Interface::Env, r#"env = ["NAME"]"#),
 ];
-const UI_KINDS: [UiKind; 5] = [
-    UiKind::Status,
-    UiKind::Toast,
-    UiKind::Band,
-    UiKind::Notify,
-    UiKind::Ask,
-];
 
 #[derive(Default)]
 pub struct Imports<'a> {
@@ -90,7 +83,7 @@ impl<'a> Imports<'a> {
         let mut parts = Vec::new();
         for (interface, line) in GRANTED {
             if interface == Interface::Ui && !self.ui.is_empty() {
-                parts.extend(UI_KINDS.map(|kind| {
+                parts.extend(UiKind::ALL.map(|kind| {
                     let (is_used, is_declared) = (
                         self.ui.contains(&*kind.to_string()),
                         spec.grants.ui(kind).is_ok(),

@@ -1,14 +1,17 @@
 //! Checking a mod before it is loaded, and saying what it does.
 
 mod imports;
+mod source;
 
 use std::{path::Path, sync::Arc};
 
 use imports::Imports;
 use modhost_engine::{Mod, Runtime, Services, ShutWorld};
-use modhost_policy::{Ability, Entry, FileError, Home, ModSpec, Package, Role};
+use modhost_policy::{Ability, Entry, FileError, Home, ModSpec, Package, Role, Scripts};
 use modhost_protocol::{Control, Plain};
+use modhost_typescript::TypeScript;
 use serde::Serialize;
+pub use source::{Findings, Lacking};
 
 use crate::{Crate, Output, build::TARGET, nowhere};
 
@@ -18,6 +21,12 @@ pub struct Validation {
     /// What it does, if it could be read.
     #[serde(rename = "mod")]
     pub summary: Option<Summary>,
+    /// What its source shows, if it is in TypeScript.
+    #[serde(flatten)]
+    pub findings: Option<Findings>,
+    /// The lines of a config's `grants` that it calls for, if it declares nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<Plain>,
     /// Why it cannot be loaded, or would be refused what it needs.
     pub errors: Vec<Plain>,
     /// What is most likely a mistake.
@@ -52,28 +61,32 @@ impl Validation {
     ///
     /// The mod may be a stranger's. Its `register` runs in the sandbox with the outside world shut,
     /// and its source is built only if this user has built it before.
-    pub async fn of(path: &Path, options: &str, home: &Home, output: Output) -> Self {
+    pub async fn of(
+        path: &Path,
+        options: &str,
+        typescript: &TypeScript,
+        home: &Home,
+        output: Output,
+    ) -> Self {
         let mut validation = Self::default();
-        match validation.open(path, options, home, output).await {
+        let built = validation.build(path, home, output).await;
+        match built.and_then(|()| validation.open(path, options, typescript)) {
             Ok(spec) => validation.check(spec, home).await,
             Err(error) => validation.errors.push(error.into()),
         }
         validation
     }
 
-    /// Whether it has no error and, if `strict`, no warning.
+    /// Whether it has no error and, if `strict`, no warning and nothing that modhost lacks.
     pub fn passes(&self, strict: bool) -> bool {
-        self.errors.is_empty() && (self.warnings.is_empty() || !strict)
+        let lacks = self
+            .findings
+            .as_ref()
+            .is_some_and(|found| !found.lacks.is_empty());
+        self.errors.is_empty() && !(strict && (lacks || !self.warnings.is_empty()))
     }
 
-    async fn open(
-        &mut self,
-        path: &Path,
-        options: &str,
-        home: &Home,
-        output: Output,
-    ) -> Result<ModSpec, String> {
-        let told = |error: FileError| error.to_string();
+    async fn build(&mut self, path: &Path, home: &Home, output: Output) -> Result<(), String> {
         let stale = Crate::find(path, home).filter(Crate::is_stale);
         if let Some(source) = &stale {
             let (_, wasm) = Package::open_source(path).map_err(told)?;
@@ -97,17 +110,44 @@ impl Validation {
                 ));
             }
         }
-        let Package { manifest, wasm } = Package::open(path).map_err(told)?;
+        Ok(())
+    }
+
+    fn open(
+        &mut self,
+        path: &Path,
+        options: &str,
+        typescript: &TypeScript,
+    ) -> Result<ModSpec, String> {
+        let package = typescript.open(path).map_err(told)?;
+        let script = typescript.script(&package).map_err(told)?;
+        self.findings = script.as_deref().map(Findings::of);
+        let Package { manifest, wasm } = package;
+        let mut table = options.to_owned();
+        if let Some(script) = script.as_ref().filter(|_| manifest.is_inferred) {
+            let proposal = script.proposal();
+            table += &format!("\n[grants]\n{proposal}");
+            self.proposal = Some(proposal.into());
+        }
         let manifest_file = manifest.file().to_owned();
-        ModSpec::new(manifest, wasm, options).map_err(|error| match error.file() == manifest_file {
-            true => told(error),
-            false => format!("{error}\n  here, give each option as --option 'KEY = VALUE'"),
-        })
+        let spec = ModSpec::new(manifest, wasm, &table).map_err(|error| {
+            match error.file() == manifest_file {
+                true => told(error),
+                false => format!("{error}\n  here, give each option as --option 'KEY = VALUE'"),
+            }
+        })?;
+        let undeclared = script
+            .iter()
+            .flat_map(|script| source::undeclared(script, &spec));
+        self.errors.extend(undeclared.map(Plain::from));
+        typescript.launch(spec, &mut Vec::new()).map_err(told)
     }
 
     async fn check(&mut self, spec: ModSpec, home: &Home) {
         // Loading tells best what is wrong with code that cannot be read.
-        if let Ok(imports) = Imports::of(spec.wasm.bytes()) {
+        if self.findings.is_none()
+            && let Ok(imports) = Imports::of(spec.wasm.bytes())
+        {
             if let Some(error) = imports.foreign_version() {
                 return self.errors.push(error.into());
             }
@@ -180,6 +220,10 @@ impl Validation {
     fn warn(&mut self, text: String) {
         self.warnings.push(text.into());
     }
+}
+
+fn told(error: FileError) -> String {
+    error.to_string()
 }
 
 /// Loads a built mod by itself, with the outside world shut, or says why it does not load.

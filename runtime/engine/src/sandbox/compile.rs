@@ -8,13 +8,18 @@ use std::{
     sync::LazyLock,
 };
 
+use modhost_policy::{Digest, Home, Wasm};
+use parking_lot::Mutex;
 use wasmtime::{
     Config, Engine, Strategy,
     component::{Component, HasSelf, InstancePre, Linker},
 };
 
 use super::{Instance, PrivateCache, cpu::Ticker};
-use crate::{bindings, capability::Gate};
+use crate::{Notice, bindings, capability::Gate};
+
+/// More than any bundled mod has, and less than an interpreter.
+const HEAVY_BYTES: usize = 3 << 20;
 
 /// Which compiler to use for wasm that is not in the cache.
 pub(crate) enum Tier {
@@ -74,33 +79,92 @@ impl Backend {
 
 /// It blocks, for up to seconds.
 pub(super) fn compile(gate: &Gate, tier: Tier) -> Result<Code, String> {
-    if let Tier::Reused(code) = tier {
-        return Ok(code);
+    let job = Job {
+        wasm: &gate.spec.wasm,
+        home: gate.session.scope.home(),
+        announce: &|| gate.announce(Notice::Compiling),
+        complain: &|error| gate.complain("cache", &format!("could not use the cache: {error}")),
+    };
+    job.run(tier)
+}
+
+/// Compiles an interpreter before any mod needs it. It blocks, and calls `announce` first if that
+/// will be for long.
+pub fn precompile(wasm: &Wasm, home: &Home, announce: &dyn Fn()) -> Result<(), String> {
+    let job = Job {
+        wasm,
+        home,
+        announce,
+        // Without a cache, the code is still kept for this process.
+        complain: &|_| {},
+    };
+    job.run(Tier::Optimised).map(drop)
+}
+
+struct Job<'a> {
+    wasm: &'a Wasm,
+    home: &'a Home,
+    announce: &'a dyn Fn(),
+    complain: &'a dyn Fn(&io::Error),
+}
+
+impl Job<'_> {
+    fn run(&self, tier: Tier) -> Result<Code, String> {
+        static HEAVY: Mutex<Vec<(Digest, Code)>> = Mutex::new(Vec::new());
+        match tier {
+            Tier::Reused(code) => Ok(code),
+            _ if !self.is_heavy() => self.fetch(tier),
+            _ => {
+                let (mut kept, digest) = (HEAVY.lock(), self.wasm.digest());
+                if let Some((_, code)) = kept.iter().find(|(other, _)| *other == digest) {
+                    return Ok(code.clone());
+                }
+                let code = self.fetch(Tier::Optimised)?;
+                kept.push((digest, code.clone()));
+                Ok(code)
+            }
+        }
     }
-    let wasm = gate.spec.wasm.bytes();
-    let cranelift = CRANELIFT
-        .as_ref()
-        .map_err(|error| format!("wasmtime did not start: {error}"))?;
-    let complain =
-        |error: &io::Error| gate.complain("cache", &format!("could not use the cache: {error}"));
-    let entry = CacheEntry::of(gate, cranelift.linker.engine())
-        .inspect_err(complain)
-        .ok();
-    if let Some(component) = entry.as_ref().and_then(CacheEntry::load) {
-        return cranelift.link(&component);
+
+    /// Whether it is an interpreter: many mods share it, it never changes, and it takes long to compile.
+    fn is_heavy(&self) -> bool {
+        self.wasm.is_bundled() && self.wasm.bytes().len() > HEAVY_BYTES
     }
-    // Winch lacks some platforms and some instructions; Cranelift has the last word.
-    if matches!(tier, Tier::Quick)
-        && let Ok(winch) = WINCH.as_ref()
-        && let Ok(component) = winch.compile(wasm)
-    {
-        return winch.link(&component);
+
+    fn fetch(&self, tier: Tier) -> Result<Code, String> {
+        let cranelift = CRANELIFT
+            .as_ref()
+            .map_err(|error| format!("wasmtime did not start: {error}"))?;
+        let entry = CacheEntry::of(self.wasm, self.home, cranelift.linker.engine())
+            .inspect_err(self.complain)
+            .ok();
+        let cached = || entry.as_ref().and_then(CacheEntry::load);
+        if let Some(component) = cached() {
+            return cranelift.link(&component);
+        }
+        let mut _turn = None;
+        if self.is_heavy() {
+            (self.announce)();
+            _turn = entry
+                .as_ref()
+                .and_then(|entry| entry.lock().inspect_err(self.complain).ok());
+            if let Some(component) = cached() {
+                return cranelift.link(&component);
+            }
+        }
+        // Winch lacks some platforms and some instructions; Cranelift has the last word.
+        if matches!(tier, Tier::Quick)
+            && let Ok(winch) = WINCH.as_ref()
+            && let Ok(component) = winch.compile(self.wasm.bytes())
+        {
+            return winch.link(&component);
+        }
+        let component = cranelift.compile(self.wasm.bytes())?;
+        if let Some(Err(error)) = entry.as_ref().map(|entry| entry.save(&component)) {
+            (self.complain)(&error);
+        }
+        cranelift.link(&component)
     }
-    let component = cranelift.compile(wasm)?;
-    if let Some(Err(error)) = entry.map(|entry| entry.save(&component)) {
-        complain(&error);
-    }
-    cranelift.link(&component)
 }
 
 /// Native code for one wasm under one engine, followed by its CRC-32.
@@ -111,20 +175,23 @@ struct CacheEntry {
 }
 
 impl CacheEntry {
-    fn of(gate: &Gate, engine: &'static Engine) -> io::Result<Self> {
-        let cache = PrivateCache::open(gate.session.scope.home(), "compiled")?;
+    fn of(wasm: &Wasm, home: &Home, engine: &'static Engine) -> io::Result<Self> {
+        let cache = PrivateCache::open(home, "compiled")?;
         let mut version = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut version);
-        let file = cache.path(&format!(
-            "{}-{:016x}.v1",
-            gate.spec.wasm.digest(),
-            version.finish()
-        ));
+        let file = cache.path(&format!("{}-{:016x}.v1", wasm.digest(), version.finish()));
         Ok(Self {
             engine,
             cache,
             file,
         })
+    }
+
+    /// Waits until no other process is compiling this entry.
+    fn lock(&self) -> io::Result<File> {
+        let lock = File::create(self.file.with_extension("lock"))?;
+        lock.lock()?;
+        Ok(lock)
     }
 
     #[allow(unsafe_code, reason = "wasmtime cannot check native code")]

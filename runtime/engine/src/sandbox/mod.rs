@@ -15,6 +15,7 @@ use std::sync::Arc;
 pub(crate) use cache::PrivateCache;
 pub(crate) use call::{Call, Ended, Mailbox, Signal, Turn};
 pub(crate) use compile::Tier;
+pub use compile::precompile;
 pub(crate) use instance::Instance;
 use modhost_policy::ModSpec;
 use output::Output;

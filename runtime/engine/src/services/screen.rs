@@ -92,6 +92,8 @@ pub struct Question {
 /// the person and never the model, since it may say how to switch a guard off.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notice {
+    /// Its code is not in the cache, and compiling it will take a while.
+    Compiling,
     /// A new version took over.
     Reloaded,
     /// A new version could not load, so the old one goes on.
@@ -121,6 +123,9 @@ fn explain(Unavailable { reason, cure, .. }: &Unavailable) -> Plain {
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Compiling => f.write_str(
+                "needs its interpreter compiled, which happens once and may take a minute",
+            ),
             Self::Reloaded => f.write_str("reloaded"),
             Self::KeptOld(why) => write!(f, "keeps its old version: {why}"),
             Self::Unavailable(why) => write!(f, "is not running: {why}"),

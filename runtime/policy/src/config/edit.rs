@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, Item, RawString, Table, TableLike, Value};
 
-use crate::manifest::check_name;
+use crate::manifest::{GRANTS, check_name};
 use crate::typed::{self, Node};
 use crate::{Digest, FileError, Mode, TomlFile, disk, write_atomically};
 
@@ -47,20 +47,41 @@ impl ConfigFile {
         self.edit(name, |document| remove_table(document, name))
     }
 
-    /// Points a mod at exactly these bytes; `key` is `path` or `url`.
+    /// Points a mod at exactly these bytes, and adds to its `grants`; `key` is `path` or `url`.
     pub(crate) fn pin(
         &self,
         name: &str,
         (key, place): (&str, &str),
         digest: Digest,
+        grants: Option<&str>,
     ) -> Result<bool, FileError> {
         self.edit(name, |document| {
             let table = table_of(document, name)?;
             table.remove(if key == "path" { "url" } else { "path" });
             set(table, key, place);
             set(table, "sha256", &digest.to_string());
-            Some(())
+            grants.map_or(Some(()), |lines| grant(table, lines))
         })
+    }
+
+    /// The config as it would be with these lines added to a mod's `grants`.
+    pub(crate) fn granting(&self, name: &str, lines: &str) -> Result<TomlFile, FileError> {
+        let mut document = self.document(name, &typed::read_text(&self.0)?.unwrap_or_default())?;
+        table_of(&mut document, name).and_then(|table| grant(table, lines));
+        TomlFile::made_from(&document.to_string(), &self.0)
+    }
+
+    fn document(&self, name: &str, saved: &str) -> Result<DocumentMut, FileError> {
+        let path = &self.0;
+        let file = TomlFile::new(saved, path)?;
+        let root = file.root()?;
+        check_name(name, &root).map_err(|error| FileError::new(path, error.problem()))?;
+        if let Some(mods) = root.get("mods") {
+            mods.table()?;
+            mods.optional(name, Node::table)?;
+        }
+        (file.text().parse())
+            .map_err(|error: toml_edit::TomlError| FileError::new(path, error.message()))
     }
 
     /// `change` gives `None` when it finds nothing to do.
@@ -73,15 +94,7 @@ impl ConfigFile {
         let unwritable = |error| FileError::unwritable(path, &error);
         let _lock = lock_folder_of(path).map_err(unwritable)?;
         let saved = typed::read_text(path)?.unwrap_or_default();
-        let file = TomlFile::new(&saved, path)?;
-        let root = file.root()?;
-        check_name(name, &root).map_err(|error| FileError::new(path, error.problem()))?;
-        if let Some(mods) = root.get("mods") {
-            mods.table()?;
-            mods.optional(name, Node::table)?;
-        }
-        let mut document: DocumentMut = (file.text().parse())
-            .map_err(|error: toml_edit::TomlError| FileError::new(path, error.message()))?;
+        let mut document = self.document(name, &saved)?;
         let before = document.to_string();
         if change(&mut document).is_none() || document.to_string() == before {
             return Ok(false);
@@ -143,6 +156,30 @@ fn set(table: &mut dyn TableLike, key: &str, text: &str) {
             table.insert(key, Item::Value(new));
         }
     }
+}
+
+/// Adds to what the person has granted, and takes nothing away: a guard stays one.
+fn grant(table: &mut dyn TableLike, lines: &str) -> Option<()> {
+    let wanted: DocumentMut = lines.parse().ok()?;
+    if !table.contains_key(GRANTS) {
+        table.insert(GRANTS, Item::Table(Table::new()));
+    }
+    let grants = table.get_mut(GRANTS)?.as_table_like_mut()?;
+    let meaning = |value: &Value| value.to_string().trim().parse::<toml::Value>().ok();
+    for (key, new) in wanted.iter() {
+        match (grants.get_mut(key), new.as_array()) {
+            (Some(Item::Value(Value::Array(old))), Some(new)) => {
+                for item in new {
+                    if old.iter().all(|had| meaning(had) != meaning(item)) {
+                        old.push_formatted(item.clone());
+                    }
+                }
+            }
+            (Some(old), _) if old.as_str() == Some("guard") => {}
+            _ => drop(grants.insert(key, new.clone())),
+        }
+    }
+    Some(())
 }
 
 /// A comment that touches the table's header goes with it. Those further up are about something

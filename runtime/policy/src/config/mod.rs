@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use url::{Host, Url};
 
 use crate::manifest::{CONFIG_KEYS, check_api, check_name};
-use crate::typed::{Node, Value};
+use crate::typed::Node;
 use crate::{Digest, FileError, Layer, Mode, Scope, Source, TomlFile, disk};
 pub use edit::ConfigFile;
 pub use models::{Api, ModelConfig, Provider};
@@ -112,10 +112,7 @@ pub(crate) fn parse(
 
 fn table(node: &Node, layer: Layer, locate: impl Fn(&str) -> PathBuf) -> Result<Table, FileError> {
     check_name(&node.name, node)?;
-    let fields = node.table()?.iter();
-    let fields = fields.filter(|field| !CONFIG_KEYS.contains(&field.name.as_str()));
-    let mut options = node.emptied();
-    options.value = Value::Table(fields.cloned().collect());
+    let options = node.without(&CONFIG_KEYS)?;
 
     let modes = [
         ("on", Mode::On),

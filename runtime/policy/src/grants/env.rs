@@ -1,6 +1,6 @@
 //! Environment variables, by name.
 
-use super::{Flaw, Grants, NotGranted, Piece, require};
+use super::{Flaw, Grants, NotGranted, Piece};
 
 /// A variable is a model's key if its name has one of these words, and one of [`SECRETS`].
 const PROVIDERS: &[&str] = &[
@@ -43,7 +43,8 @@ impl Grants {
         let name = variable(&[Piece::Value(name.to_owned())])
             .map_err(|flaw| NotGranted::ever(tried, flaw.problem))?;
         let line = format_args!("env = [\"{name}\"]");
-        require(self.env.contains(&name), tried, line)?;
+        self.table
+            .require(self.is_open || self.env.contains(&name), tried, line)?;
         Ok(GrantedVariable(name))
     }
 }

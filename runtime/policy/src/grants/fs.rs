@@ -77,7 +77,7 @@ impl Grants {
             Use::List => Placed::looks_in,
             Use::Read | Use::Write => Placed::matches,
         };
-        let glob = covering((key, globs), &real, covers, tried, scope)?;
+        let glob = covering((&self.table, key, globs), &real, covers, tried, scope)?;
         let mut folders = glob.literal.ancestors();
         let base = folders.find(|folder| folder.is_dir());
         let base = base.unwrap_or(Path::new("/"));

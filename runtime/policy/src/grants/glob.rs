@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Flaw, NotGranted, Piece, manifest_string};
+use super::{Flaw, NotGranted, Piece, Written, manifest_string};
 use crate::{Scope, disk, glob_builder};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
@@ -40,6 +40,10 @@ impl Glob {
             return Err(Flaw::new("`..` cannot follow a wildcard", cure));
         }
         Ok(glob)
+    }
+
+    pub(super) fn everything() -> Self {
+        Self("/**".to_owned())
     }
 
     /// A manifest's string for exactly this resolved path.
@@ -121,7 +125,7 @@ impl Glob {
 
 /// The first of the globs under a manifest's `key` that `covers` a resolved path.
 pub(super) fn covering<'a>(
-    (key, globs): (&str, &'a BTreeSet<Glob>),
+    (table, key, globs): (&Written, &str, &'a BTreeSet<Glob>),
     path: &Path,
     covers: impl Fn(&Placed<'a>, &Path) -> bool,
     tried: impl fmt::Display,
@@ -144,7 +148,7 @@ pub(super) fn covering<'a>(
         refusal = Some(NotGranted::here(&tried, why));
     }
     let line = || format!("{key} = [{}]", Glob::suggest(path, scope));
-    Err(refusal.unwrap_or_else(|| NotGranted::unless(tried, line())))
+    Err(refusal.unwrap_or_else(|| table.unless(tried, line())))
 }
 
 impl Placed<'_> {

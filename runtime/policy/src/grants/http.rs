@@ -6,7 +6,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Flaw, Grants, NotGranted, Piece};
+use super::{Flaw, Grants, NotGranted, Piece, Written};
 
 /// An origin, or with `subdomains` every origin beneath a domain.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -84,8 +84,8 @@ impl Site {
         self.host.trim_matches(['[', ']']).parse().ok()
     }
 
-    fn refusal(&self, tried: impl fmt::Display) -> NotGranted {
-        NotGranted::unless(tried, format_args!("http = [\"{self}\"]"))
+    fn refusal(&self, table: &Written, tried: impl fmt::Display) -> NotGranted {
+        table.unless(tried, format_args!("http = [\"{self}\"]"))
     }
 }
 
@@ -114,6 +114,7 @@ pub struct GrantedUrl {
     named_exactly: bool,
     /// The addresses that other grants name, for the same scheme and port.
     addresses: Vec<IpAddr>,
+    table: Written,
 }
 
 impl GrantedUrl {
@@ -129,9 +130,10 @@ impl GrantedUrl {
             return Ok(());
         }
         let site = &self.site;
-        Err(site.refusal(format_args!(
-            "fetching {site} at the private address {address}"
-        )))
+        Err(site.refusal(
+            &self.table,
+            format_args!("fetching {site} at the private address {address}"),
+        ))
     }
 }
 
@@ -141,13 +143,14 @@ impl Grants {
         let never = |why: &dyn fmt::Display| NotGranted::ever(format!("fetching `{text}`"), why);
         let url = Url::parse(text).map_err(|error| never(&format!("it is not a URL ({error})")))?;
         let site = Site::of(&url).map_err(|why| never(&why))?;
-        if !self.http.iter().any(|granted| granted.covers(&site)) {
-            return Err(site.refusal(format_args!("fetching {site}")));
+        if !self.is_open && !self.http.iter().any(|granted| granted.covers(&site)) {
+            return Err(site.refusal(&self.table, format_args!("fetching {site}")));
         }
         let alike = self.http.iter().filter(|other| other.has_port_of(&site));
         Ok(GrantedUrl {
             named_exactly: self.http.contains(&site),
             addresses: alike.filter_map(Site::address).collect(),
+            table: self.table.clone(),
             url,
             site,
         })

@@ -11,6 +11,7 @@ mod template;
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -43,27 +44,84 @@ pub struct Grants {
     pub(crate) rewrite: bool,
     pub(crate) replace: bool,
     pub(crate) context: bool,
+    #[serde(skip)]
+    pub(crate) table: Written,
+    /// Whether any host, program and name will do.
+    #[serde(skip)]
+    pub(crate) is_open: bool,
+}
+
+/// The table in which a further grant would be written, if that is not in a `mod.toml`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Written(Option<Arc<str>>);
+
+impl Written {
+    fn unless(&self, tried: impl fmt::Display, line: impl fmt::Display) -> NotGranted {
+        let (tried, remedy) = (visible(tried), Remedy::Line(line.to_string(), self.clone()));
+        NotGranted { tried, remedy }
+    }
+
+    fn require(
+        &self,
+        granted: bool,
+        tried: impl fmt::Display,
+        line: impl fmt::Display,
+    ) -> Result<(), NotGranted> {
+        let refusal = || self.unless(tried, line);
+        granted.then_some(()).ok_or_else(refusal)
+    }
+}
+
+impl fmt::Display for Written {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.as_deref().unwrap_or("[capabilities] in mod.toml"))
+    }
 }
 
 impl Grants {
+    /// All that can be granted. It is only for a test, whose outside world is scripted.
+    pub fn for_scripted_world() -> Self {
+        let everywhere = BTreeSet::from([Glob::everything()]);
+        Self {
+            folders: everywhere.clone(),
+            read: everywhere.clone(),
+            write: everywhere,
+            ui: UiKind::ALL.into(),
+            rewrite: true,
+            replace: true,
+            context: true,
+            is_open: true,
+            ..Self::default()
+        }
+    }
+
+    /// Makes each refusal point at the mod's `grants` in this config.
+    pub(crate) fn written_in(&mut self, name: &str, config: impl fmt::Display) {
+        let table = visible(format_args!("[mods.{name}.grants] in {config}"));
+        self.table = Written(Some(table.into()));
+    }
+
     /// May the mod change an event's input?
     pub fn rewrite(&self) -> Result<(), NotGranted> {
-        require(self.rewrite, "changing an input", "rewrite = true")
+        self.table
+            .require(self.rewrite, "changing an input", "rewrite = true")
     }
 
     /// May it change or supply a result?
     pub fn replace(&self) -> Result<(), NotGranted> {
-        require(self.replace, "changing a result", "replace = true")
+        self.table
+            .require(self.replace, "changing a result", "replace = true")
     }
 
     /// May it add text for the model, or send the model back to work?
     pub fn context(&self) -> Result<(), NotGranted> {
-        require(self.context, "adding text for the model", "context = true")
+        self.table
+            .require(self.context, "adding text for the model", "context = true")
     }
 
     /// May it use this part of the screen?
     pub fn ui(&self, kind: UiKind) -> Result<(), NotGranted> {
-        require(
+        self.table.require(
             self.ui.contains(&kind),
             format_args!("the `{kind}` part of the UI"),
             format_args!("ui = [\"{kind}\"]"),
@@ -72,7 +130,7 @@ impl Grants {
 
     /// May it offer the model this tool?
     pub fn tool(&self, name: &str) -> Result<(), NotGranted> {
-        named(&self.tools, "tool", name)
+        self.named(&self.tools, "tool", name)
     }
 
     /// The names of the tools that the mod may offer.
@@ -82,24 +140,17 @@ impl Grants {
 
     /// May it offer the person this command, named without its `/`?
     pub fn command(&self, name: &str) -> Result<(), NotGranted> {
-        named(&self.commands, "command", name)
+        self.named(&self.commands, "command", name)
     }
-}
 
-fn require(
-    granted: bool,
-    tried: impl fmt::Display,
-    line: impl fmt::Display,
-) -> Result<(), NotGranted> {
-    let refusal = || NotGranted::unless(tried, line);
-    granted.then_some(()).ok_or_else(refusal)
-}
-
-fn named(granted: &BTreeSet<String>, kind: &str, asked: &str) -> Result<(), NotGranted> {
-    let tried = format_args!("registering the {kind} `{asked}`");
-    name(&[Piece::Value(asked.to_owned())]).map_err(|flaw| NotGranted::ever(tried, flaw.cure))?;
-    let line = format_args!("{kind}s = [\"{asked}\"]");
-    require(granted.contains(asked), tried, line)
+    fn named(&self, granted: &BTreeSet<String>, kind: &str, asked: &str) -> Result<(), NotGranted> {
+        let tried = format_args!("registering the {kind} `{asked}`");
+        name(&[Piece::Value(asked.to_owned())])
+            .map_err(|flaw| NotGranted::ever(tried, flaw.cure))?;
+        let line = format_args!("{kind}s = [\"{asked}\"]");
+        self.table
+            .require(self.is_open || granted.contains(asked), tried, line)
+    }
 }
 
 /// The name of a tool or a command.
@@ -132,7 +183,8 @@ pub enum UiKind {
 }
 
 impl UiKind {
-    pub(crate) const ALL: [Self; 5] = [
+    /// Every one.
+    pub const ALL: [Self; 5] = [
         Self::Status,
         Self::Toast,
         Self::Band,
@@ -192,7 +244,7 @@ pub struct NotGranted {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Remedy {
-    Line(String),
+    Line(String, Written),
     Elsewhere(String),
     None(String),
 }
@@ -201,14 +253,9 @@ impl NotGranted {
     /// The line of `[capabilities]` that would allow it, if any can.
     pub fn manifest_line(&self) -> Option<&str> {
         match &self.remedy {
-            Remedy::Line(line) => Some(line),
+            Remedy::Line(line, _) => Some(line),
             Remedy::Elsewhere(_) | Remedy::None(_) => None,
         }
-    }
-
-    fn unless(tried: impl fmt::Display, line: impl fmt::Display) -> Self {
-        let (tried, remedy) = (visible(tried), Remedy::Line(line.to_string()));
-        Self { tried, remedy }
     }
 
     fn here(tried: impl fmt::Display, why: impl fmt::Display) -> Self {
@@ -226,7 +273,7 @@ impl fmt::Display for NotGranted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} is not granted", self.tried)?;
         match &self.remedy {
-            Remedy::Line(line) => write!(f, "; add to [capabilities] in mod.toml: {line}"),
+            Remedy::Line(line, table) => write!(f, "; add to {table}: {line}"),
             Remedy::Elsewhere(why) => write!(f, " here: {why}"),
             Remedy::None(why) => write!(f, ", and nothing can grant it: {why}"),
         }

@@ -83,9 +83,10 @@ impl Grants {
             *latitude != Latitude::Narrow || Latitude::of(&filled) == Latitude::Narrow
         };
         let latitudes = matching.map(|template| Latitude::of(&template.0));
-        let Some(latitude) = latitudes.filter(holds).min() else {
+        let latitude = latitudes.filter(holds).min();
+        let Some(latitude) = latitude.or(self.is_open.then_some(Latitude::Full)) else {
             let line = format!("process = [{}]", Template::suggest(&argv));
-            return Err(NotGranted::unless(tried(), line));
+            return Err(self.table.unless(tried(), line));
         };
         let project = scope.project();
         let folder = match folder {
@@ -96,7 +97,7 @@ impl Grants {
                     fs::locate(folder, scope).map_err(|why| NotGranted::ever(tried(), why))?;
                 if !project.contains(&real) {
                     covering(
-                        ("folders", &self.folders),
+                        (&self.table, "folders", &self.folders),
                         &real,
                         Placed::matches,
                         tried(),

@@ -38,11 +38,13 @@ struct Run {
 type Make<T> = fn(&[Piece]) -> Result<T, Flaw>;
 
 impl Capabilities {
+    pub const KEYS: [&str; 12] = [
+        "http", "process", "folders", "ui", "tools", "commands", "read", "write", "env", "rewrite",
+        "replace", "context",
+    ];
+
     pub fn read(table: &Node, schema: &Schema) -> Result<Self, FileError> {
-        table.only(&[
-            "http", "process", "folders", "ui", "tools", "commands", "read", "write", "env",
-            "rewrite", "replace", "context",
-        ])?;
+        table.only(&Self::KEYS)?;
         let flag = |key| Ok::<_, FileError>(table.optional(key, Node::boolean)? == Some(true));
         let kinds = UiKind::ALL.map(|kind| (kind.name(), kind));
         Ok(Self {
@@ -111,6 +113,7 @@ impl Capabilities {
             rewrite: self.rewrite,
             replace: self.replace,
             context: self.context,
+            ..Grants::default()
         })
     }
 }

@@ -24,6 +24,9 @@ const API: i64 = 1;
 /// The keys of a `[mods.NAME]` table that are not the mod's options.
 pub(crate) const CONFIG_KEYS: [&str; 5] = ["path", "mode", "url", "sha256", "required"];
 
+/// The key under which a config grants to a mod whose manifest was inferred.
+pub(crate) const GRANTS: &str = "grants";
+
 /// What happens when a mod fails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -56,12 +59,17 @@ pub struct Manifest {
     pub role: Role,
     /// What it may use.
     pub limits: Limits,
+    /// Whether modhost wrote it for a mod that has no `mod.toml`. A config's `grants` are laid over it.
+    pub is_inferred: bool,
+    /// Whether they have been.
+    pub is_granted: bool,
     declared: Arc<Declared>,
 }
 
 #[derive(Debug)]
 struct Declared {
     file: TomlFile,
+    root: Node,
     no_options: Node,
     options: Schema,
     capabilities: Capabilities,
@@ -78,8 +86,31 @@ impl Manifest {
         Self::check(TomlFile::read(file)?)
     }
 
+    /// Checks what was `made` from a mod's other files, with its `mod.toml`, if any, laid over that.
+    pub fn completed(made: TomlFile, typed: Option<TomlFile>) -> Result<Self, FileError> {
+        let Some(typed) = typed else {
+            return Self::check(made);
+        };
+        let root = typed.root()?.over(&made.root()?, &mut Vec::new());
+        let whole = TomlFile::made_from(&root.to_toml(), typed.path())?;
+        Self::of(root, whole)
+    }
+
+    /// Checks that a mod can have this name; `file` is for errors.
+    pub fn check_name(name: &str, file: &Path) -> Result<(), FileError> {
+        check_name(name, &TomlFile::made_from("", file)?.root()?)
+    }
+
+    /// Whether a config keeps this key of a mod's table for itself.
+    pub fn is_config_key(key: &str) -> bool {
+        key == GRANTS || CONFIG_KEYS.contains(&key)
+    }
+
     fn check(file: TomlFile) -> Result<Self, FileError> {
-        let root = file.root()?;
+        Self::of(file.root()?, file)
+    }
+
+    fn of(root: Node, file: TomlFile) -> Result<Self, FileError> {
         // First, since a newer format has keys that this version does not know.
         root.optional("api", check_api)?;
         root.only(&[
@@ -88,6 +119,7 @@ impl Manifest {
             "version",
             "description",
             "role",
+            "inferred",
             "limits",
             "options",
             "capabilities",
@@ -107,10 +139,13 @@ impl Manifest {
             description: visible(description.join(" ")),
             role: role.choice(&[("guard", Role::Guard), ("observer", Role::Observer)])?,
             limits: Limits::read(section("limits"))?,
+            is_inferred: root.optional("inferred", Node::boolean)? == Some(true),
+            is_granted: false,
             declared: Arc::new(Declared {
                 capabilities: Capabilities::read(section("capabilities"), &options)?,
                 options,
                 no_options,
+                root,
                 file,
             }),
         })
@@ -136,16 +171,52 @@ impl Manifest {
         self.declared.capabilities.options()
     }
 
-    /// Checks a config's table of options, and resolves the grants that follow from it.
+    /// The manifest that holds with a config's table.
+    pub(crate) fn granted(&self, table: Option<&Node>) -> Result<Self, FileError> {
+        let Some(grants) = table.and_then(|table| table.get(GRANTS)) else {
+            return Ok(self.clone());
+        };
+        if !self.is_inferred {
+            return match self
+                .declared
+                .root
+                .get("options")
+                .and_then(|all| all.get(GRANTS))
+            {
+                Some(_) => Ok(self.clone()),
+                None => Err(grants
+                    .error("this mod has a mod.toml, which says what it may do")
+                    .with_cure("remove its `grants`")),
+            };
+        }
+        let own = ["role", "limits"];
+        grants.only(&[&own[..], &Capabilities::KEYS].concat())?;
+        let mut capabilities = grants.without(&own)?;
+        capabilities.name = "capabilities".to_owned();
+        let fields = own.iter().filter_map(|key| grants.get(key).cloned());
+        let laid = grants.with_fields("", fields.chain([capabilities]));
+        let root = laid.over(&self.declared.root, &mut Vec::new());
+        Ok(Self {
+            is_granted: true,
+            ..Self::of(root, self.declared.file.clone())?
+        })
+    }
+
+    /// Checks a config's table, and gives the manifest, the options and the grants that follow from it.
     pub(crate) fn configure(
         &self,
         table: Option<&Node>,
-    ) -> Result<(serde_json::Value, Grants), FileError> {
-        let declared = &self.declared;
-        let table = table.unwrap_or(&declared.no_options);
+    ) -> Result<(Self, serde_json::Value, Grants), FileError> {
+        let manifest = self.granted(table)?;
+        let declared = &manifest.declared;
+        let table = table.unwrap_or(&self.declared.no_options);
+        let table = &table.without(self.is_inferred.then_some(GRANTS).as_slice())?;
         let options = declared.options.check(table)?;
-        let grants = declared.capabilities.resolve(&options, table)?;
-        Ok((options, grants))
+        let mut grants = declared.capabilities.resolve(&options, table)?;
+        if self.is_inferred {
+            grants.written_in(&self.name, "your config");
+        }
+        Ok((manifest, options, grants))
     }
 
     /// A config's line for each option that has no default.

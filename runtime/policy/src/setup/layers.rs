@@ -28,7 +28,7 @@ impl<'a> Layers<'a> {
         let scope = &request.scope;
         let mut user = config::read(&scope.home().config_file(), Layer::User, scope)?;
         for path in plugin_dirs {
-            add_plugin_dir(&mut user, disk::real(path))?;
+            add_plugin_dir(&mut user, disk::real(path), request)?;
         }
         Ok(Self {
             managed: config::read(&request.managed_file(), Layer::Managed, scope)?,
@@ -235,8 +235,15 @@ fn lay(stronger: &Table, weaker: &Table, lost: &mut Vec<Node>) -> Table {
 }
 
 /// The mod takes the place of the user's of the same name, and keeps their options for it.
-fn add_plugin_dir(user: &mut Vec<Table>, path: PathBuf) -> Result<(), FileError> {
-    let name = Package::manifest_at(&path)?.name;
+fn add_plugin_dir(
+    user: &mut Vec<Table>,
+    path: PathBuf,
+    request: &Request,
+) -> Result<(), FileError> {
+    let name = match request.scripts_in(&path) {
+        Some(scripts) => scripts.name(&path)?,
+        None => Package::manifest_at(&path)?.name,
+    };
     let code = Code {
         source: Source::Path(path.clone()),
         pin: None,

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::agreement::kept_manifest;
-use super::{Configured, Request};
+use super::{Configured, Request, Undeclared};
 use crate::config::{Code, Table};
 use crate::package::{MANIFEST_FILE, WASM_FILE, not_built};
 use crate::store::{Store, wrong_hash};
@@ -21,6 +21,18 @@ use crate::{
 pub(crate) struct Found {
     pub manifest: Manifest,
     pub wasm: Option<Wasm>,
+    /// What is wrong with source that needs no build.
+    pub flaw: Option<FileError>,
+}
+
+impl Found {
+    pub fn new(manifest: Manifest, wasm: Option<Wasm>) -> Self {
+        Self {
+            manifest,
+            wasm,
+            flaw: None,
+        }
+    }
 }
 
 /// Why a mod cannot run: a reason that the model may read, and a cure for the person.
@@ -31,7 +43,7 @@ pub(crate) struct Trouble {
 }
 
 pub(crate) struct Loader<'a> {
-    pub(super) request: &'a Request,
+    pub request: &'a Request,
     /// The copy that the project's code is held to; with `None` it is taken as it is.
     pub(super) trusted: Option<&'a Decided>,
     read: Vec<(Code, Result<Found, Trouble>)>,
@@ -91,7 +103,11 @@ impl<'a> Loader<'a> {
         Origin {
             layer: code.layer,
             source: code.source.clone(),
-            may_build: is_chosen && code.pin.is_none() && code.path().is_some_and(Path::is_dir),
+            may_build: is_chosen
+                && code.pin.is_none()
+                && code.path().is_some_and(|path| {
+                    self.request.is_buildable(path) && !self.undeclared(path).has_declared_since()
+                }),
         }
     }
 
@@ -126,7 +142,19 @@ impl<'a> Loader<'a> {
         spec.manifest.name.clone_from(&table.name);
         spec.mode = table.mode();
         spec.origin = self.origin(table);
-        Ok(spec)
+        if spec.manifest.is_inferred {
+            let scope = &self.request.scope;
+            let config = match table.layer {
+                Layer::Managed => self.request.managed_file(),
+                Layer::Project => scope.project().config_file(),
+                _ => scope.home().config_file(),
+            };
+            spec.grants.written_in(base_name(table), config.display());
+        }
+        match &self.request.scripts {
+            Some(scripts) => scripts.launch(spec, &mut self.notices).map_err(flawed),
+            None => Ok(spec),
+        }
     }
 
     /// The mod as it is on disk now.
@@ -148,23 +176,56 @@ impl<'a> Loader<'a> {
         let found = match code.pin {
             Some(pin) => self
                 .pinned(base_name(table), code, pin)
-                .map(|package| Found {
-                    manifest: package.manifest,
-                    wasm: Some(package.wasm),
-                }),
-            None => Package::open_source(code.path().unwrap_or(Path::new("")))
-                .map(|(manifest, wasm)| Found { manifest, wasm })
-                .map_err(unreadable),
+                .map(|package| Found::new(package.manifest, Some(package.wasm))),
+            None => self.unpinned(folder_of(table), code.layer),
         };
         self.read.push((code.clone(), found.clone()));
         found
     }
 
-    fn manifest(&mut self, table: &Table) -> Option<Manifest> {
-        match self.held_to(table) {
-            Some(kept) => kept_manifest(kept?, table),
-            None => self.find(table).ok().map(|found| found.manifest),
+    fn unpinned(&mut self, path: &Path, layer: Layer) -> Result<Found, Trouble> {
+        let found = match self.request.scripts_in(path) {
+            Some(scripts) => scripts.read(path, &mut self.watch).map(|read| Found {
+                manifest: read.manifest,
+                flaw: read.code.as_ref().err().cloned(),
+                wasm: read.code.ok(),
+            }),
+            None => Package::open_source(path).map(|(manifest, wasm)| Found::new(manifest, wasm)),
+        };
+        let found = found.map_err(unreadable)?;
+        // A project's mod is held to what was trusted.
+        if layer == Layer::Project {
+            return Ok(found);
         }
+        let undeclared = self.undeclared(path);
+        if undeclared.has_declared_since() {
+            self.watch.insert(undeclared.record);
+            let cure = format!(
+                "It had no mod.toml when you named it. Run `modhost plugin add {}` to see what it asks for now.",
+                path.display()
+            );
+            return Err(trouble(
+                "it asks for more than a person agreed to",
+                visible(cure),
+            ));
+        }
+        if found.manifest.is_inferred && path.is_dir() && !path.join(MANIFEST_FILE).exists() {
+            self.notices
+                .extend(undeclared.remember().err().map(|error| error.to_string()));
+        }
+        Ok(found)
+    }
+
+    fn undeclared(&self, folder: &Path) -> Undeclared<'a> {
+        Undeclared::at(folder, self.request.scope.home())
+    }
+
+    fn manifest(&mut self, table: &Table) -> Option<Manifest> {
+        let manifest = match self.held_to(table) {
+            Some(kept) => kept_manifest(kept?, table)?,
+            None => self.find(table).ok()?.manifest,
+        };
+        manifest.granted(table.options.as_ref()).ok()
     }
 
     fn bundled(&self, table: &Table) -> Result<Found, Trouble> {
@@ -186,10 +247,8 @@ impl<'a> Loader<'a> {
             ));
         };
         let file = Path::new(name).join(MANIFEST_FILE);
-        Ok(Found {
-            manifest: Manifest::parse(bundled.manifest, &file).map_err(unreadable)?,
-            wasm: Some(bundled.wasm.clone()),
-        })
+        let manifest = Manifest::parse(bundled.manifest, &file).map_err(unreadable)?;
+        Ok(Found::new(manifest, Some(bundled.wasm.clone())))
     }
 
     /// Exactly the pinned bytes: from the mod's path while it has them, and else from the store.
@@ -216,7 +275,7 @@ impl<'a> Loader<'a> {
                 return Err(trouble("it has not been downloaded", visible(cure)));
             }
         };
-        let error = match Package::open(path).and_then(|package| package.pack()) {
+        let error = match self.request.open(path).and_then(|package| package.pack()) {
             Ok(packed) if packed.digest() == pin => {
                 return Package::unpack(packed, path).map_err(unreadable);
             }
@@ -252,9 +311,14 @@ pub(super) fn folder_of(table: &Table) -> &Path {
 }
 
 pub(super) fn configure(
-    Found { manifest, wasm }: Found,
+    Found {
+        manifest,
+        wasm,
+        flaw,
+    }: Found,
     table: &Table,
 ) -> Result<ModSpec, Trouble> {
+    flaw.map_or(Ok(()), |flaw| Err(flawed(flaw)))?;
     let wasm = wasm.ok_or_else(|| trouble("it is not built", not_built(folder_of(table))))?;
     ModSpec::configured(Package { manifest, wasm }, table.options.as_ref())
         .map_err(|error| trouble("its options are not valid", error))
@@ -263,6 +327,10 @@ pub(super) fn configure(
 pub(super) fn trouble(reason: &'static str, cure: impl fmt::Display) -> Trouble {
     let cure = cure.to_string();
     Trouble { reason, cure }
+}
+
+fn flawed(error: FileError) -> Trouble {
+    trouble("its source has an error", error)
 }
 
 pub(super) fn unreadable(error: FileError) -> Trouble {

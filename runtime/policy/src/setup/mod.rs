@@ -4,9 +4,11 @@ mod agreement;
 mod asks;
 mod layers;
 mod loader;
+mod undeclared;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::config::Table;
 use crate::project::CONFIG;
@@ -14,12 +16,13 @@ use crate::scope::Protected;
 use crate::trust;
 use crate::typed::visible;
 use crate::{
-    Download, Entry, FileError, Layer, Mode, Origin, Role, Scope, Source, Standing, Unavailable,
-    Wasm,
+    Download, Entry, FileError, Layer, Mode, Origin, Package, Role, Scope, Scripts, Source,
+    Standing, Unavailable, Wasm,
 };
 use asks::Asks;
 pub(crate) use layers::Layers;
 pub(crate) use loader::Loader;
+pub(crate) use undeclared::Undeclared;
 
 /// A mod that is carried inside the binary.
 #[derive(Debug, Clone)]
@@ -43,6 +46,8 @@ pub struct Request {
     pub managed_dir: PathBuf,
     /// The mods inside the binary.
     pub bundled: Vec<Bundled>,
+    /// What reads the mods that are not WebAssembly. With none, they cannot run.
+    pub scripts: Option<Arc<dyn Scripts>>,
     /// The folders or packed files given with `--plugin-dir`.
     pub plugin_dirs: Vec<PathBuf>,
     /// `--trust`: take the project as it is, for this run only. Nothing is kept, or built.
@@ -56,6 +61,7 @@ impl Request {
             scope,
             managed_dir: managed_dir.into(),
             bundled: Vec::new(),
+            scripts: None,
             plugin_dirs: Vec::new(),
             trust: false,
         }
@@ -63,6 +69,24 @@ impl Request {
 
     pub(crate) fn bundled(&self, name: &str) -> Option<&Bundled> {
         self.bundled.iter().find(|bundled| bundled.name == name)
+    }
+
+    /// What reads the mod at `path`, if that is not WebAssembly.
+    pub(crate) fn scripts_in(&self, path: &Path) -> Option<&dyn Scripts> {
+        self.scripts
+            .as_deref()
+            .filter(|scripts| scripts.is_in(path))
+    }
+
+    pub(crate) fn is_buildable(&self, path: &Path) -> bool {
+        path.is_dir() && self.scripts_in(path).is_none()
+    }
+
+    pub(crate) fn open(&self, path: &Path) -> Result<Package, FileError> {
+        match &self.scripts {
+            Some(scripts) => scripts.open(path),
+            None => Package::open(path),
+        }
     }
 
     pub(crate) fn managed_file(&self) -> PathBuf {
@@ -101,7 +125,7 @@ pub struct Configured {
 }
 
 impl Setup {
-    /// Reads the configs, the person's decisions and the mods. It builds, fetches and writes nothing.
+    /// Reads the configs, the person's decisions and the mods. It builds and fetches nothing.
     ///
     /// A config that cannot be parsed is an error, unless it is a project's and a trusted copy
     /// holds or the person declined it. A fault in one mod makes only that mod unavailable.

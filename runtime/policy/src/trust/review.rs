@@ -82,19 +82,25 @@ impl AskedMod {
         }
         let found = loader.find(table).ok();
         let manifest = found.as_ref().map(|found| found.manifest.clone());
+        let granted =
+            |manifest: Manifest| manifest.granted(table.options.as_ref()).unwrap_or(manifest);
+        let manifest = manifest.map(granted);
         let wasm = found
             .and_then(|found| found.wasm)
             .filter(|_| own_code.is_some());
         let powers = manifest.as_ref().and_then(|manifest| {
-            let (_, grants) = manifest.configure(table.options.as_ref()).ok()?;
-            Some(Powers::new(manifest, grants))
+            let (manifest, _, grants) = manifest.configure(table.options.as_ref()).ok()?;
+            Some(Powers::new(&manifest, grants))
         });
         let mut asked = Self {
             name: name.to_owned(),
             mode: table.mode(),
             problem: loader.spec(table).err().map(|trouble| trouble.cure),
             has_source: own_code.is_some_and(|code| {
-                code.pin.is_none() && code.path().is_some_and(|path| path.is_dir())
+                code.pin.is_none()
+                    && code
+                        .path()
+                        .is_some_and(|path| loader.request.is_buildable(path))
             }),
             is_new: kept.is_none(),
             changed: false,

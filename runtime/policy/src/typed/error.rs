@@ -67,11 +67,13 @@ impl FileError {
         self.cure.as_deref()
     }
 
-    pub(crate) fn unreadable(file: &Path, error: &io::Error) -> Self {
+    /// The error for a file that the system would not read.
+    pub fn unreadable(file: &Path, error: &io::Error) -> Self {
         Self::new(file, format!("cannot read this file: {error}"))
     }
 
-    pub(crate) fn unwritable(file: &Path, error: &io::Error) -> Self {
+    /// The error for a file that the system would not write.
+    pub fn unwritable(file: &Path, error: &io::Error) -> Self {
         Self::new(file, format!("cannot write this file: {error}"))
     }
 

@@ -41,6 +41,8 @@ pub struct TomlFile(Arc<Contents>);
 struct Contents {
     path: PathBuf,
     text: String,
+    /// Whether a person can find these lines in the file.
+    is_typed: bool,
 }
 
 impl TomlFile {
@@ -49,12 +51,25 @@ impl TomlFile {
 
     /// Takes text that is already in memory; `path` is for errors.
     pub fn new(text: &str, path: &Path) -> Result<Self, FileError> {
+        Self::of(text, path, true)
+    }
+
+    /// Takes text that was made from the file at `path`, so that errors quote no line of it.
+    pub fn made_from(text: &str, path: &Path) -> Result<Self, FileError> {
+        Self::of(text, path, false)
+    }
+
+    fn of(text: &str, path: &Path, is_typed: bool) -> Result<Self, FileError> {
         if text.len() > Self::LIMIT {
             return Err(FileError::unreadable(path, &disk::too_large(Self::LIMIT)));
         }
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let path = path.to_owned();
-        Ok(Self(Arc::new(Contents { path, text })))
+        Ok(Self(Arc::new(Contents {
+            path,
+            text,
+            is_typed,
+        })))
     }
 
     /// Reads a file.
@@ -87,7 +102,11 @@ impl TomlFile {
 
     /// An error on the line where `span` begins.
     pub fn error(&self, span: Range<usize>, problem: impl Into<String>) -> FileError {
-        FileError::new(self.path(), problem).at(self.text(), span.start)
+        let error = FileError::new(self.path(), problem);
+        match self.0.is_typed {
+            true => error.at(self.text(), span.start),
+            false => error,
+        }
     }
 
     pub(crate) fn root(&self) -> Result<Node, FileError> {

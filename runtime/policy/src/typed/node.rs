@@ -93,6 +93,22 @@ impl Node {
         }
     }
 
+    /// A table at the same place, under this name and with these fields.
+    pub fn with_fields(&self, name: &str, fields: impl IntoIterator<Item = Self>) -> Self {
+        Self {
+            name: name.to_owned(),
+            value: Value::Table(fields.into_iter().collect()),
+            ..self.emptied()
+        }
+    }
+
+    /// This table without these keys.
+    pub fn without(&self, keys: &[&str]) -> Result<Self, FileError> {
+        let fields = self.table()?.iter();
+        let kept = fields.filter(|field| !keys.contains(&field.name.as_str()));
+        Ok(self.with_fields(&self.name, kept.cloned()))
+    }
+
     /// Lays this over `weaker`: tables merge key by key, and any other value replaces the weaker
     /// one whole. The values that are replaced by different ones are added to `lost`.
     pub fn over(&self, weaker: &Self, lost: &mut Vec<Self>) -> Self {
@@ -111,6 +127,31 @@ impl Node {
         Self {
             value,
             ..self.emptied()
+        }
+    }
+
+    /// This table as the text of a file.
+    pub fn to_toml(&self) -> String {
+        let value = self.plain();
+        value
+            .as_table()
+            .map(ToString::to_string)
+            .unwrap_or_default()
+    }
+
+    fn plain(&self) -> toml::Value {
+        match &self.value {
+            Value::String(text) => text.as_str().into(),
+            Value::Integer(number) => (*number).into(),
+            Value::Number(number) => (*number).into(),
+            Value::Boolean(flag) => (*flag).into(),
+            // No key of ours takes one.
+            Value::Date => "date".into(),
+            Value::List(items) => toml::Value::Array(items.iter().map(Self::plain).collect()),
+            Value::Table(fields) => {
+                let field = |field: &Self| (field.name.clone(), field.plain());
+                toml::Value::Table(fields.iter().map(field).collect())
+            }
         }
     }
 

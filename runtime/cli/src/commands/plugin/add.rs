@@ -11,6 +11,7 @@ use crate::{
     Result, agreement, download,
     launch::{self, ModFlags},
     terminal::{confirm, plain, print, say},
+    typescript,
 };
 
 #[derive(Args)]
@@ -27,7 +28,11 @@ impl Add {
     pub fn run(self, flags: &ModFlags) -> Result {
         let request = flags.request_here()?;
         let (place, own) = (self.place.clone(), request.clone());
-        let offer = launch::block_on(async move { offer(&place, &own).await })?;
+        let offer = launch::block_on(async move {
+            let offer = read(&place, &own).await?;
+            typescript::prepare(&offer.package, own.scope.home());
+            tried(offer, &place, &own).await
+        })?;
         print(agreement::offer(&offer))?;
         let name = &offer.spec.manifest.name;
         if !self.yes && !confirm(&format!("Add {name}?"))? {
@@ -46,11 +51,18 @@ impl Add {
 
 /// The mod at a path or a URL, if it loads.
 pub async fn offer(place: &str, request: &Request) -> Result<Offer> {
-    let offer = if place.contains("://") {
+    tried(read(place, request).await?, place, request).await
+}
+
+async fn read(place: &str, request: &Request) -> Result<Offer> {
+    Ok(if place.contains("://") {
         Offer::from_download(place, download::fetch(place).await?, request)?
     } else {
         Offer::from_path(Path::new(place), request)?
-    };
+    })
+}
+
+async fn tried(offer: Offer, place: &str, request: &Request) -> Result<Offer> {
     let tried = load_shut(offer.spec.clone(), request.scope.home()).await;
     tried.map_err(|error| format!("{place} was not added: {error}"))?;
     Ok(offer)

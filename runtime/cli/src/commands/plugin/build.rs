@@ -3,17 +3,18 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::Args;
-use modhost_devkit::{BuildError, Crate, Output, Profile};
-use modhost_policy::{FileError, Home, Manifest};
+use modhost_devkit::{BuildError, Crate, Output, Profile, TYPES_FILE, write_types};
+use modhost_policy::{FileError, Home, Manifest, Scripts};
 
 use crate::{
     Result, launch,
     terminal::{self, plain, say},
+    typescript,
 };
 
 #[derive(Args)]
 #[command(
-    after_help = "Building runs the folder's build scripts and macros with all of your rights."
+    after_help = "Building a Rust mod runs the folder's build scripts and macros with all of your rights."
 )]
 pub struct Build {
     /// The mod's folder
@@ -23,6 +24,9 @@ pub struct Build {
 
 impl Build {
     pub fn run(self) -> Result {
+        if typescript::reader().is_in(&self.dir) {
+            return self.check_typescript();
+        }
         Manifest::read(&self.dir.join("mod.toml"))?;
         let source = Crate::find(&self.dir, &Home::from_env()?).ok_or_else(|| {
             FileError::new(&self.dir, "there is no Cargo.toml, and so nothing to build")
@@ -43,5 +47,19 @@ impl Build {
             }
             Ok(ExitCode::SUCCESS)
         })
+    }
+
+    fn check_typescript(&self) -> Result {
+        write_types(&self.dir)?;
+        if let Err(error) = typescript::reader().open(&self.dir) {
+            terminal::report(&error);
+            return Ok(ExitCode::FAILURE);
+        }
+        typescript::prepare_for(&self.dir, &Home::from_env()?);
+        say!(
+            "Its source reads, and needs no build. Its types are in {}.",
+            plain(self.dir.join(TYPES_FILE).display())
+        )?;
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -5,7 +5,7 @@ use std::{path::PathBuf, process::ExitCode, sync::Arc};
 use clap::Args;
 use modhost_devkit::Reloader;
 use modhost_engine::{Notice, Runtime, Screen, Services, Session, Show};
-use modhost_policy::{Manifest, Request, Setup, Source};
+use modhost_policy::{Request, Scripts, Setup, Source};
 use modhost_protocol::{SessionStart, ToolCall};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
@@ -15,6 +15,7 @@ use crate::{
     commands::check::Answer,
     launch::{self, ModFlags},
     terminal::{self, BOLD, DIM, StandardError, plain, say},
+    typescript,
 };
 
 #[derive(Args)]
@@ -29,8 +30,11 @@ pub struct Dev {
 
 impl Dev {
     pub fn run(self, mut flags: ModFlags) -> Result {
-        Manifest::read(&self.dir.join("mod.toml"))?;
+        typescript::require_mod(&self.dir)?;
         let folder = self.dir.canonicalize()?;
+        if typescript::reader().is_in(&folder) {
+            modhost_devkit::write_types(&folder)?;
+        }
         flags.plugin_dir = vec![folder.clone()];
         let cwd = launch::current_dir()?;
         let request = flags.request(&cwd)?;

@@ -20,7 +20,7 @@ use crate::{Result, launch::ModFlags, terminal::plain};
 pub enum Plugin {
     /// Make a small mod that works, with tests
     New(new::New),
-    /// Build a mod's source into its mod.wasm
+    /// Build a Rust mod's mod.wasm, or check a TypeScript mod and write its types
     Build(build::Build),
     /// Run a mod's cases, in a scripted world
     Test(test::Test),

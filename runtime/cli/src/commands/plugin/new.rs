@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{
-    Args,
+    Args, ValueEnum,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use modhost_devkit::Template;
@@ -21,6 +21,16 @@ pub struct New {
     /// What to start from
     #[arg(long, default_value = Template::ALL[0].name, value_parser = template())]
     template: Template,
+    /// What to write it in. TypeScript needs no toolchain
+    #[arg(long, value_enum, default_value_t = Language::Rust)]
+    lang: Language,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    Rust,
+    #[value(alias = "typescript")]
+    Ts,
 }
 
 fn template() -> impl TypedValueParser<Value = Template> {
@@ -34,13 +44,22 @@ fn template() -> impl TypedValueParser<Value = Template> {
 
 impl New {
     pub fn run(self) -> Result {
-        self.template.create(&self.name, &Home::from_env()?)?;
+        let (code, tests, first) = match self.lang {
+            Language::Rust => {
+                self.template.create(&self.name, &Home::from_env()?)?;
+                ("src/lib.rs", "tests/cases.toml", "build it and ")
+            }
+            Language::Ts => {
+                self.template.create_typescript(&self.name)?;
+                ("hooks/register.ts", "tests/register.test.ts", "")
+            }
+        };
         let folder = plain(self.name.display());
         say!(
-            "Made the {} {folder}. Its code is in src/lib.rs, and its tests in tests/cases.toml.",
+            "Made the {} {folder}. Its code is in {code}, and its tests in {tests}.",
             self.template.name
         )?;
-        say!("  modhost plugin test {folder}    build it and run the tests")?;
+        say!("  modhost plugin test {folder}    {first}run the tests")?;
         say!("  modhost plugin dev {folder}     do so on each save, and try commands")?;
         Ok(ExitCode::SUCCESS)
     }

@@ -4,11 +4,12 @@ use std::{path::PathBuf, process::ExitCode};
 
 use clap::Args;
 use modhost_devkit::{Build, Crate, Profile};
-use modhost_policy::{Home, Package, write_shared};
+use modhost_policy::{Home, Scripts, write_shared};
 
 use crate::{
     Result, launch,
     terminal::{plain, say},
+    typescript,
 };
 
 #[derive(Args)]
@@ -30,7 +31,7 @@ impl Pack {
             };
             launch::block_on(async move { Ok(source.build(build).await?) })?;
         }
-        let package = Package::open(&self.dir)?;
+        let package = typescript::reader().open(&self.dir)?;
         let packed = package.pack()?;
         let file = self
             .output
@@ -40,7 +41,7 @@ impl Pack {
             .map_err(|error| format!("cannot write {shown}: {error}"))?;
         say!(
             "Packed {shown} ({} KiB)\nsha256 = \"{}\"",
-            packed.bytes().len() >> 10,
+            packed.bytes().len().div_ceil(1 << 10),
             packed.digest()
         )?;
         Ok(ExitCode::SUCCESS)

@@ -4,11 +4,12 @@ use std::{path::PathBuf, process::ExitCode};
 
 use clap::Args;
 use modhost_devkit::{Crate, Interest, Output, Suite, Watcher};
-use modhost_policy::{Home, Manifest};
+use modhost_policy::{Home, Scripts};
 
 use crate::{
     Result, launch,
     terminal::{self, DIM, GREEN, RED, plain, say},
+    typescript,
 };
 
 #[derive(Args, Clone, Default)]
@@ -38,8 +39,9 @@ impl Test {
     }
 
     pub fn run(self) -> Result {
-        Manifest::read(&self.dir.join("mod.toml"))?;
+        typescript::require_mod(&self.dir)?;
         let home = Home::from_env()?;
+        typescript::prepare_for(&self.dir, &home);
         let source = Crate::find(&self.dir, &home);
         launch::block_on(async move {
             if self.watch {
@@ -52,9 +54,11 @@ impl Test {
     /// Runs until it is interrupted. With no `source`, building is left to someone else.
     pub async fn on_each_save(&self, source: Option<&Crate>, home: &Home) -> Result {
         let interest = || {
-            source
-                .into_iter()
-                .fold(Interest::tests(&self.dir), Interest::with_source)
+            let tests = match typescript::reader().is_in(&self.dir) {
+                true => Interest::tests(&self.dir).with_scripts(&self.dir),
+                false => Interest::tests(&self.dir),
+            };
+            source.into_iter().fold(tests, Interest::with_source)
         };
         let mut watcher = Watcher::new()?;
         loop {
@@ -88,7 +92,7 @@ impl Test {
                 .map_err(|error| format!("cannot replace {}: {error}", plain(file.display())))?;
         }
         self.build(source).await?;
-        let mut suite = Suite::read(&self.dir)?;
+        let mut suite = Suite::read(&self.dir, typescript::reader())?;
         if let Some(filter) = &self.filter {
             suite = suite.only(filter)?;
         }

@@ -8,8 +8,9 @@ use modhost_policy::Home;
 use serde::Serialize;
 
 use crate::{
-    Result, launch,
+    Result, agreement, launch,
     terminal::{self, BOLD, GREEN, RED, YELLOW, say},
+    typescript,
 };
 
 #[derive(Args)]
@@ -41,17 +42,19 @@ struct Json<'a> {
 impl Validate {
     pub fn run(self) -> Result {
         let home = Home::from_env()?;
+        typescript::prepare_for(&self.path, &home);
         launch::block_on(async move {
             let validation = &Validation::of(
                 &self.path,
                 &self.option.join("\n"),
+                typescript::reader(),
                 &home,
                 launch::build_output(),
             )
             .await;
             let valid = validation.passes(self.strict);
             if self.json {
-                say!("{}", serde_json::to_string(&Json { valid, validation })?)?;
+                say!("{}", terminal::json(&Json { valid, validation })?)?;
             } else {
                 print(validation, valid)?;
             }
@@ -62,6 +65,13 @@ impl Validate {
 
 fn print(validation: &Validation, valid: bool) -> io::Result<()> {
     validation.summary.iter().try_for_each(describe)?;
+    if let Some(found) = &validation.findings {
+        terminal::print(agreement::findings(found))?;
+    }
+    if let Some(lines) = &validation.proposal {
+        say!("It has no mod.toml. `modhost plugin add` would ask you to grant it:")?;
+        lines.lines().try_for_each(|line| say!("  {line}"))?;
+    }
     for warning in &validation.warnings {
         say!("{YELLOW}warning:{YELLOW:#} {warning}")?;
     }

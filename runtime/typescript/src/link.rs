@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use modhost_policy::{FileError, parse_json};
 use modhost_protocol::script::{Module, Program};
-use serde::de::IgnoredAny;
 
 use crate::{
     files::{self, Files},
@@ -116,7 +115,8 @@ pub fn resolve(
 fn compile(files: &Files, path: &str) -> Result<Stripped, FileError> {
     let text = files.text(path);
     if path.ends_with(".json") {
-        parse_json::<IgnoredAny>(Some(text), &files.shown(path))?;
+        // This also holds it to the depth that serde_json reads.
+        parse_json::<serde_json::Value>(Some(text), &files.shown(path))?;
         let code = format!("export default {text};");
         return Ok(Stripped {
             lines: (1..).take(code.lines().count()).collect(),

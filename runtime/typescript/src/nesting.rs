@@ -26,8 +26,11 @@ const STACK_PER_MARK: usize = if cfg!(debug_assertions) {
     4 << 10
 };
 
-/// The parser tries `<` and `(` in two ways, which a file can multiply.
-const PATIENCE: Duration = Duration::from_secs(20);
+/// The parser tries `<` and `(` in two ways, so its work grows with the square of their depth.
+const MOST_UNCLOSED: usize = 500;
+
+/// For a file that hides that depth, by closing its brackets in strings.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Runs work that parses `text`.
 pub fn with_stack_for<T: Send + 'static>(
@@ -42,6 +45,16 @@ pub fn with_stack_for<T: Send + 'static>(
             "split it, or move its data to a .json file",
         ));
     }
+    if let Some(offset) = [(b'(', b')'), (b'<', b'>')]
+        .into_iter()
+        .find_map(|pair| too_deep(text, pair))
+    {
+        let problem = format!("more than {MOST_UNCLOSED} brackets are open here");
+        return Err(Flaw {
+            offset: Some(offset),
+            ..Flaw::new(problem, "give its parts names")
+        });
+    }
     let (done, finished) = mpsc::channel();
     let builder = thread::Builder::new().stack_size(BASE_STACK + marks * STACK_PER_MARK);
     let spawned = builder.spawn(move || done.send(work()).ok());
@@ -49,6 +62,14 @@ pub fn with_stack_for<T: Send + 'static>(
     finished
         .recv_timeout(PATIENCE)
         .map_err(|_| Flaw::new("this file is too tangled to read", "write it more simply"))
+}
+
+fn too_deep(text: &str, (open, close): (u8, u8)) -> Option<usize> {
+    let mut depth = 0_usize;
+    text.bytes().position(|byte| {
+        depth = (depth + usize::from(byte == open)).saturating_sub(usize::from(byte == close));
+        depth > MOST_UNCLOSED
+    })
 }
 
 /// No fewer than the levels that the parser can go down.

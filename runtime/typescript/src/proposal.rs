@@ -5,17 +5,13 @@ use toml::{Table, Value};
 
 use crate::{Grant, Place, Script};
 
-/// What a mod that declares nothing gets by being named: none of it reaches outside the session,
-/// or changes what the model does. It is fixed, so no edit can widen it.
-const UNASKED: [&str; 3] = ["ui", "tools", "commands"];
-
 /// The settings hooks that are there to hold something back.
 const GATES: [&str; 3] = ["PreToolUse", "PermissionRequest", "UserPromptSubmit"];
 
 impl Script {
     /// The keys that stand in for a `mod.toml`.
     pub(crate) fn inferred(&self) -> Table {
-        let capabilities = self.capabilities(|key| UNASKED.contains(&key));
+        let capabilities = self.capabilities(|key| Manifest::UNASKED.contains(&key));
         let role = self.survey().role().to_string();
         Table::from_iter([
             ("role".to_owned(), role.into()),
@@ -60,7 +56,9 @@ impl Script {
                 .texts()
                 .into_iter()
                 .map(|name| crate::plugin::config_key(&name));
-            unset.for_each(|name| drop(options.entry(name).or_insert("optional string".into())));
+            for name in unset {
+                options.entry(name).or_insert("optional string".into());
+            }
         }
         let tried = Manifest::parse(&manifest.to_string(), &self.root)
             .and_then(|manifest| ModSpec::new(manifest, Wasm::new(Vec::new()), ""));

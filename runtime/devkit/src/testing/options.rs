@@ -1,6 +1,6 @@
 //! The options of a case: its file's, with its own laid over them.
 
-use modhost_policy::{FileError, Grants, ModSpec, Package, Scripts, TomlFile};
+use modhost_policy::{FileError, ModSpec, Package, Scripts, TomlFile};
 use toml::Value;
 
 use super::format::{Keyed, Place, quoted};
@@ -59,7 +59,7 @@ impl Options {
                 moved.with_cure(error.cure().unwrap_or("see [options] in mod.toml"))
             })?;
         if spec.manifest.is_inferred {
-            spec.grants = Grants::for_scripted_world();
+            spec.grants = spec.grants.for_scripted_world();
         }
         scripts.launch(spec, &mut Vec::new())
     }

@@ -79,8 +79,8 @@ impl fmt::Display for Written {
 }
 
 impl Grants {
-    /// All that can be granted. It is only for a test, whose outside world is scripted.
-    pub fn for_scripted_world() -> Self {
+    /// These, and all else that can be granted. It is only for a test, whose outside world is scripted.
+    pub fn for_scripted_world(self) -> Self {
         let everywhere = BTreeSet::from([Glob::everything()]);
         Self {
             folders: everywhere.clone(),
@@ -91,7 +91,7 @@ impl Grants {
             replace: true,
             context: true,
             is_open: true,
-            ..Self::default()
+            ..self
         }
     }
 

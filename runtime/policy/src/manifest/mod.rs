@@ -76,6 +76,10 @@ struct Declared {
 }
 
 impl Manifest {
+    /// The keys of `[capabilities]` that an inferred manifest can have. None of them reaches outside
+    /// the session, so no edit of such a mod can get it further.
+    pub const UNASKED: [&str; 3] = ["ui", "tools", "commands"];
+
     /// Checks a manifest's text; `file` is for errors.
     pub fn parse(text: &str, file: &Path) -> Result<Self, FileError> {
         Self::check(TomlFile::new(text, file)?)
@@ -93,7 +97,7 @@ impl Manifest {
         };
         let root = typed.root()?.over(&made.root()?, &mut Vec::new());
         let whole = TomlFile::made_from(&root.to_toml(), typed.path())?;
-        Self::of(root, whole)
+        Self::as_written(root, whole)
     }
 
     /// Checks that a mod can have this name; `file` is for errors.
@@ -107,7 +111,24 @@ impl Manifest {
     }
 
     fn check(file: TomlFile) -> Result<Self, FileError> {
-        Self::of(file.root()?, file)
+        Self::as_written(file.root()?, file)
+    }
+
+    fn as_written(root: Node, file: TomlFile) -> Result<Self, FileError> {
+        let manifest = Self::of(root, file)?;
+        let root = &manifest.declared.root;
+        let stays_within = |table: &Node| table.only(&Self::UNASKED).is_ok();
+        let asks =
+            root.get("limits").is_some() || !root.get("capabilities").is_none_or(stays_within);
+        match root
+            .get("inferred")
+            .filter(|_| manifest.is_inferred && asks)
+        {
+            Some(mark) => Err(mark
+                .error("modhost infers no manifest that asks for this much")
+                .with_cure("remove this line")),
+            None => Ok(manifest),
+        }
     }
 
     fn of(root: Node, file: TomlFile) -> Result<Self, FileError> {

@@ -198,7 +198,7 @@ impl<'a> Loader<'a> {
             return Ok(found);
         }
         let undeclared = self.undeclared(path);
-        if undeclared.has_declared_since() {
+        if undeclared.record.exists() && !found.manifest.is_inferred {
             self.watch.insert(undeclared.record);
             let cure = format!(
                 "It had no mod.toml when you named it. Run `modhost plugin add {}` to see what it asks for now.",
@@ -209,7 +209,7 @@ impl<'a> Loader<'a> {
                 visible(cure),
             ));
         }
-        if found.manifest.is_inferred && path.is_dir() && !path.join(MANIFEST_FILE).exists() {
+        if found.manifest.is_inferred {
             self.notices
                 .extend(undeclared.remember().err().map(|error| error.to_string()));
         }

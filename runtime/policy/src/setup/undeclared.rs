@@ -1,4 +1,4 @@
-//! The folders that a person ran while they had no `mod.toml`.
+//! The folders and packed files that a person ran while they had no `mod.toml`.
 //!
 //! Naming such a folder agreed to next to nothing. A `mod.toml` that a pull brings later could ask
 //! for anything, and a `Cargo.toml` beside it would be built, so neither counts until `plugin add`.

@@ -257,10 +257,9 @@ impl Flow<'_> {
     fn api(&mut self, name: &Rc<str>, arguments: &[Values], at: At) -> Values {
         let known = self.calls.entry((name.clone(), at.0, at.1)).or_default();
         known.resize(known.len().max(arguments.len()), Values::new());
-        known
-            .iter_mut()
-            .zip(arguments)
-            .for_each(|(all, values)| drop(add(all, values, false)));
+        for (all, values) in known.iter_mut().zip(arguments) {
+            add(all, values, false);
+        }
         let variable = |name: &Value| match name.fixed() {
             Some("HOME") => Some(Value::text(Part::Home)),
             // Of Windows, where modhost does not run.

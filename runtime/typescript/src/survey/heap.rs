@@ -126,9 +126,9 @@ impl Heap {
             for item in object.items.iter().flatten() {
                 for value in &item.value {
                     match value {
-                        _ if !item.is_spread => drop(found.insert(value.clone())),
+                        _ if !item.is_spread => _ = found.insert(value.clone()),
                         Value::Object(id) => waiting.extend(seen.insert(*id).then_some(*id)),
-                        _ => drop(found.insert(Value::Unknown)),
+                        _ => _ = found.insert(Value::Unknown),
                     }
                 }
             }

@@ -146,8 +146,8 @@ pub fn add(place: &mut Values, values: &Values, is_late: bool) -> bool {
         let is_full = is_late || place.len() >= MOST_TEXTS;
         match value {
             _ if place.contains(value) => {}
-            Value::Text(_) if is_full => drop(place.insert(Value::Unknown)),
-            _ => drop(place.insert(value.clone())),
+            Value::Text(_) if is_full => _ = place.insert(Value::Unknown),
+            _ => _ = place.insert(value.clone()),
         }
     }
     place.len() > before

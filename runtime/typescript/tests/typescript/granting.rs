@@ -73,6 +73,11 @@ fn a_mod_toml_that_a_pull_brings_counts_only_once_it_is_added() {
     Setup::resolve(&request).unwrap();
     desk.configure("");
     desk.write("m/mod.toml", "name = 'm'\nversion = '1'\nrole = 'observer'\ninferred = true\ncapabilities.env = ['SECRET']");
+    assert_has(desk.unavailable().cure, "infers no manifest that asks");
+    desk.write(
+        "m/mod.toml",
+        "role = 'observer'\ncapabilities.env = ['SECRET']",
+    );
     assert_has(
         desk.unavailable().cure,
         "It had no mod.toml when you named it",
@@ -81,10 +86,6 @@ fn a_mod_toml_that_a_pull_brings_counts_only_once_it_is_added() {
     assert!(desk.setup().buildable().is_empty());
 
     std::fs::remove_file(desk.project.join("m/Cargo.toml")).unwrap();
-    desk.write(
-        "m/mod.toml",
-        "role = 'observer'\ncapabilities.env = ['SECRET']",
-    );
     desk.offer(&desk.folder()).accept().unwrap();
     desk.configure("");
     assert_eq!(reads(&desk.ready()), [false, true]);

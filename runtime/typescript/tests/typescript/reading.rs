@@ -164,6 +164,10 @@ fn a_file_that_nests_without_end_is_refused_and_overflows_nothing() {
         format!("x = {}{}", "[".repeat(2000), "]".repeat(2000)),
     );
     assert_has(desk.error(), "nests more than 1000 levels");
+    for opener in ["a<", "(a="] {
+        desk.write(MODULE, opener.repeat(20_000));
+        assert_has(desk.error(), "more than 500 brackets are open");
+    }
     desk.write(MODULE, "(".repeat(1 << 20));
     assert_has(desk.error(), "words and signs");
     desk.write(MODULE, " ".repeat(3 << 20));

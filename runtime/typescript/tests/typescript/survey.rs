@@ -12,7 +12,7 @@ fn proposes(code: &str, expected: &str) {
     ));
     desk.write(
         PLUGIN,
-        r#"{"name": "m", "userConfig": {"url": {"type": "string", "default": ""}}}"#,
+        r#"{"name": "m", "userConfig": {"server": {"type": "string", "default": ""}}}"#,
     );
     assert_eq!(grants(&desk), expected, "{code}");
 }
@@ -47,7 +47,7 @@ fn a_command_line_is_granted_word_by_word() {
     run("['ls', ...(e.a ? ['-a'] : [])]", "['ls'], ['ls', '-a']");
     run("['ls', e.a ? '-l' : e.b]", "['ls', '-l'], ['ls', '{}']");
     run("['find', '{}', '${x}']", "['find', '{{}}', '$${x}']");
-    run("['ping', options.url]", "['ping', '${options.url}']");
+    run("['ping', options.server]", "['ping', '${options.server}']");
     proposes(
         "const run = (name, ...rest) => $.process.run([name, ...rest]); run('git', 'status'); run('gh', 'pr', 'list')",
         "process = [['gh', 'pr', 'list'], ['git', 'status']]",
@@ -70,8 +70,8 @@ fn hosts_paths_and_names_are_as_narrow_as_can_be_seen() {
             "http = ['https://*.a.example']",
         ),
         (
-            "$.http.fetch(`${options.url}/x`)",
-            "http = ['${options.url}']",
+            "$.http.fetch(`${options.server}/x`)",
+            "http = ['${options.server}']",
         ),
         (
             "$.http.fetch(e.url); $.http.fetch('https://a.example' + e.rest); $.http.fetch(`https://${e.host}/`)",

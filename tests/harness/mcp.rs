@@ -45,7 +45,7 @@ async fn http_server(text: &'static str) -> Server {
     .await
 }
 
-fn stdio_server(scratch: &Scratch) -> Value {
+pub(super) fn stdio_server(scratch: &Scratch) -> Value {
     let cases = answers("from stdio")
         .map(|(method, result)| format!("*'\"{method}\"'*) result='{result}';;"));
     let script = format!(

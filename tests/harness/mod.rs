@@ -1,5 +1,6 @@
 //! modhost's own agent, against a scripted model.
 
+mod agents;
 mod four_mods;
 mod headless;
 mod hooks;

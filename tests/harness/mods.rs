@@ -6,7 +6,7 @@ use super::{BYPASS, answering, write};
 use crate::support::{Model, Puppet, Run, Scratch, assert_has, bash};
 
 /// A project whose user has these puppets on, each with the script that it has for other events.
-fn with_puppets<const N: usize>(puppets: [(&str, Puppet, Value); N]) -> Scratch {
+pub(super) fn with_puppets<const N: usize>(puppets: [(&str, Puppet, Value); N]) -> Scratch {
     let scratch = Scratch::new();
     scratch.fake("ship");
     scratch.fake("docker");

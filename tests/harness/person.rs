@@ -5,8 +5,8 @@ use std::{collections::VecDeque, path::PathBuf, sync::Arc};
 use async_trait::async_trait;
 use modhost_engine::{Runtime, Services};
 use modhost_harness::{
-    Answer, Ending, Event, Flags, Frontend, Opening, Options, Person, Places, Request, Session,
-    ToolUse, Turn, tools::Question,
+    Answer, Compaction, Ending, Event, Flags, Frontend, Opening, Options, Person, Places, Request,
+    Session, ToolUse, Turn, tools::Question,
 };
 use modhost_policy::Entry;
 use parking_lot::Mutex;
@@ -22,10 +22,13 @@ struct Player {
     asked: Mutex<Vec<String>>,
     /// A file without which the person does not come to answer.
     summons: Mutex<Option<PathBuf>>,
+    shown: Mutex<Vec<Event>>,
 }
 
 impl Frontend for Player {
-    fn show(&self, _: Option<&str>, _: Event) {}
+    fn show(&self, _: Option<&str>, event: Event) {
+        self.shown.lock().push(event);
+    }
 
     fn person(&self) -> Option<&dyn Person> {
         Some(self)
@@ -243,4 +246,79 @@ async fn a_notification_hook_hears_of_a_question_that_waits() {
     sitting.submit().await;
     assert_has(&scratch.read("heard"), "needs your approval");
     assert_eq!(scratch.read("a"), "x");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_skill_that_is_saved_meanwhile_can_be_typed_and_grants_for_one_turn() {
+    let scratch = Scratch::new();
+    let script = [
+        json!("Hello."),
+        write("a", ""),
+        json!("Done."),
+        write("b", ""),
+    ];
+    let sitting = Sitting::new(&scratch, script, [Answer::Once]).await;
+    let session = &sitting.session;
+    sitting.submit().await;
+    let text =
+        "---\ndescription: Saves.\nargument-hint: [file]\nallowed-tools: Write\n---\nSave it.";
+    scratch.write(scratch.home.join(".claude/commands/save.md"), text);
+    session.submit("/save", &mut Turn::default()).await.unwrap();
+    assert_eq!(
+        (scratch.read("a"), sitting.asked().len()),
+        (String::new(), 0)
+    );
+    sitting.submit().await;
+    assert_eq!(sitting.asked().len(), 1);
+
+    let commands = session.commands();
+    let names: Vec<_> = commands
+        .iter()
+        .map(|command| command.name.as_str())
+        .collect();
+    assert_eq!(names, ["compact", "fork", "save"]);
+    assert_eq!(
+        (
+            commands[2].description.as_str(),
+            commands[2].hint.as_deref()
+        ),
+        ("Saves.", Some("[file]"))
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_front_end_hears_of_a_fork_and_a_summary_and_is_woken() {
+    let scratch = Scratch::new();
+    let sitting = Sitting::new(&scratch, [json!("word ".repeat(2000))], []).await;
+    let (session, turn) = (&sitting.session, &mut Turn::default());
+    sitting.submit().await;
+    session.submit("/fork Look.", turn).await.unwrap();
+    session.agent().inbox().urgent().await;
+    session.wake(turn).await.unwrap();
+    assert_has(
+        &sitting.model.told(),
+        "The subagent fork (/fork Look.) has ended",
+    );
+    let full = session.agent().window();
+    session.submit("/compact", turn).await.unwrap();
+    let (before, after) = (full.used, session.agent().window().used);
+    assert!(after + 2000 < before && full.size == 200_000);
+
+    let mut shown = sitting.player.shown.lock().clone();
+    shown.retain(|event| !matches!(event, Event::Text(_) | Event::Replied { .. }));
+    assert!(matches!(
+        shown[..2],
+        [
+            Event::SubagentStarted {
+                is_background: true,
+                ..
+            },
+            Event::SubagentEnded { failure: None, .. }
+        ]
+    ));
+    let steps = [
+        Compaction::Summarising,
+        Compaction::Summarised { before, after },
+    ];
+    assert_eq!(shown[2..], steps.map(Event::Compaction));
 }

@@ -118,13 +118,13 @@ async fn a_transcript_of_another_version_is_refused_and_left_alone() {
     let path = transcript(&scratch);
     let newer = scratch
         .read(&path)
-        .replacen("\"version\":1", "\"version\":2", 1);
+        .replacen("\"version\":1", "\"version\":3", 1);
     scratch.write(&path, &newer);
     let ran = scratch
         .agent(&model.server.url, &["Begin.", "--continue"])
         .run()
         .exits(2);
-    assert_has(&ran.stderr, "its format is version 2");
+    assert_has(&ran.stderr, "its format is version 3");
     assert_eq!(scratch.read(&path), newer);
 }
 

@@ -46,11 +46,12 @@ impl Scratch {
 impl Model {
     /// The words of each tool's result, with `! ` before an error's.
     pub fn results(&self) -> Vec<String> {
-        let words = |result: Value| {
-            let mark = if result["is_error"] == true { "! " } else { "" };
-            format!("{mark}{}", result["content"][0]["text"].as_str().unwrap())
-        };
-        self.tool_results().into_iter().map(words).collect()
+        self.tool_results().iter().map(Self::words_of).collect()
+    }
+
+    pub fn words_of(result: &Value) -> String {
+        let mark = if result["is_error"] == true { "! " } else { "" };
+        format!("{mark}{}", result["content"][0]["text"].as_str().unwrap())
     }
 
     /// All that the last request's user side says, as JSON.

@@ -94,6 +94,38 @@ pub enum HookEvent {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         last_assistant_message: Option<String>,
     },
+    /// A subagent begins. [`Input`] has its id and its kind.
+    SubagentStart,
+    /// A subagent has finished.
+    SubagentStop {
+        /// Whether a hook has sent it back already.
+        #[serde(default)]
+        stop_hook_active: bool,
+        /// Where its own conversation is kept.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        agent_transcript_path: Option<String>,
+        /// Its answer.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        last_assistant_message: Option<String>,
+    },
+    /// The conversation is about to be summarised.
+    PreCompact {
+        /// Who wants that.
+        #[serde(default)]
+        trigger: Trigger,
+        /// What the person typed after `/compact`.
+        #[serde(default)]
+        custom_instructions: Option<String>,
+    },
+    /// The conversation has been summarised.
+    PostCompact {
+        /// Who wanted that.
+        #[serde(default)]
+        trigger: Trigger,
+        /// The summary.
+        #[serde(default)]
+        compact_summary: String,
+    },
     /// The agent wants the person's attention.
     Notification {
         /// What for.
@@ -171,6 +203,10 @@ impl HookEvent {
             Self::SessionEnd { .. } => "SessionEnd",
             Self::UserPromptSubmit { .. } => "UserPromptSubmit",
             Self::Stop { .. } => "Stop",
+            Self::SubagentStart => "SubagentStart",
+            Self::SubagentStop { .. } => "SubagentStop",
+            Self::PreCompact { .. } => "PreCompact",
+            Self::PostCompact { .. } => "PostCompact",
             Self::Notification { .. } => "Notification",
             Self::TaskCreated { .. } => "TaskCreated",
             Self::FileChanged { .. } => "FileChanged",
@@ -191,9 +227,16 @@ impl HookEvent {
         }
     }
 
-    /// What a `matcher` is held against. With none, every matcher fits.
-    pub fn subject(&self) -> Option<&str> {
+    /// What a `matcher` is held against, given the `agent_type`. With none, every matcher fits.
+    pub fn subject<'a>(&'a self, agent_type: Option<&'a str>) -> Option<&'a str> {
         match self {
+            Self::SubagentStart | Self::SubagentStop { .. } => agent_type,
+            Self::PreCompact { trigger, .. } | Self::PostCompact { trigger, .. } => {
+                Some(match trigger {
+                    Trigger::Manual => "manual",
+                    Trigger::Auto => "auto",
+                })
+            }
             Self::SessionStart { source, .. } => Some(source),
             Self::SessionEnd { reason } => Some(reason),
             Self::Notification {
@@ -204,6 +247,18 @@ impl HookEvent {
             _ => self.call().map(|call| call.tool_name.as_str()),
         }
     }
+}
+
+/// What starts a compaction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Trigger {
+    /// `/compact`
+    Manual,
+    /// The window is nearly full.
+    #[default]
+    #[serde(other)]
+    Auto,
 }
 
 /// A tool call.

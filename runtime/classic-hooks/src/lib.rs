@@ -6,5 +6,5 @@
 mod input;
 mod output;
 
-pub use input::{HookEvent, Input, ToolUse};
+pub use input::{HookEvent, Input, ToolUse, Trigger};
 pub use output::{Behavior, Decision, Output, PermissionDecision, RequestDecision, Specific};

@@ -18,6 +18,9 @@ pub struct AgentFlags {
     /// opus, sonnet, haiku, one of Anthropic's names, openai/NAME or PROVIDER/NAME
     #[arg(long)]
     model: Option<String>,
+    /// Run as this kind of subagent, with its text, tools and model
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
     /// default, acceptEdits, plan, dontAsk, auto or bypassPermissions
     #[arg(long, value_name = "MODE")]
     permission_mode: Option<Mode>,
@@ -107,6 +110,7 @@ impl From<AgentFlags> for Flags {
             .then_some(Mode::BypassPermissions);
         Self {
             model: flags.model,
+            agent: flags.agent,
             mode: flags.permission_mode.or(bypass),
             allowed: flags.allowed,
             disallowed: flags.disallowed,

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use modhost_protocol::{Objection, Refusal, ToolCall, ToolResult};
 use serde_json::Value;
 
-use crate::{Block, Usage, permissions::Keep, tools::Question};
+use crate::{Block, Compaction, Usage, permissions::Keep, tools::Question};
 
 /// A terminal, or a stream of JSON.
 ///
@@ -91,6 +91,24 @@ pub enum Event {
     Running(ToolCall),
     /// A call ended, whether or not it ran.
     Called(Box<Called>),
+    /// A subagent begins. This and its end come under its own id.
+    SubagentStarted {
+        /// Such as `Explore`.
+        kind: String,
+        /// Its task, in a few words.
+        description: String,
+        /// Whether the main agent goes on meanwhile, to be woken when it ends.
+        is_background: bool,
+    },
+    /// A subagent has ended, and so has all that it started.
+    SubagentEnded {
+        /// Why it did not finish, if it did not.
+        failure: Option<String>,
+        /// What its requests cost.
+        usage: Usage,
+    },
+    /// Room is being made in the window, or has been.
+    Compaction(Compaction),
     /// Something that the person should know, and the model need not.
     Notice(String),
 }

@@ -7,8 +7,10 @@ use modhost_policy::{FileError, ModelConfig, Request, TrustedFiles};
 use parking_lot::Mutex;
 
 use crate::{
-    Environment, Event, Flags, Frontend, Models, Permissions, Places, Settings,
+    Environment, Event, Flags, Frontend, Models, Permissions, Places, Settings, Usage,
     hooks::Hooks,
+    library::{Library, Shelves},
+    subagents::Subagents,
     tools::{McpServers, Sandbox},
 };
 
@@ -30,6 +32,10 @@ pub struct Harness {
     pub permissions: Permissions,
     pub(crate) hooks: Hooks,
     pub(crate) mcp: McpServers,
+    pub(crate) library: Library,
+    pub(crate) subagents: Subagents,
+    /// What subagents and summaries have cost, and no turn has counted yet.
+    pub(crate) spent_aside: Mutex<Usage>,
     /// What the person has asked for in this run, in their own words.
     pub(crate) requests: Mutex<Vec<String>>,
     sandbox: Option<Sandbox>,
@@ -71,6 +77,9 @@ impl Harness {
             hooks: Hooks::new(&settings, &places, exports)?,
             sandbox: Sandbox::new(&settings, &places),
             mcp: McpServers::default(),
+            library: Library::new(Shelves::new(&places, &settings)),
+            subagents: Subagents::default(),
+            spent_aside: Mutex::default(),
             requests: Mutex::default(),
             runtime,
             frontend,
@@ -89,6 +98,12 @@ impl Harness {
     /// Where the main agent's conversation is kept.
     pub fn transcript(&self) -> PathBuf {
         self.places.transcript(self.session_id())
+    }
+
+    /// Where a subagent's conversation is kept.
+    pub fn transcript_of(&self, subagent: &str) -> PathBuf {
+        let folder = self.places.subagent_records().join(self.session_id());
+        folder.join(format!("agent-{subagent}.jsonl"))
     }
 
     /// The sandbox that a command line runs in, if it does.

@@ -5,26 +5,34 @@
 //! - An [`Agent`] is one loop over one [`Conversation`]. Its [`Profile`] gives it a model,
 //!   [tools](tools::Tool) and [sources of context](context::Source). A tool may run another agent.
 //! - The [`Harness`] is what all the agents of a session share: mods, settings, permissions, hooks.
+//! - The [`library`] finds the files of [`skills`] and [`subagents`], with no session or model.
 //!
 //! Every tool call, whoever makes it, goes through [`Agent::call`].
 
 mod agent;
+mod compaction;
 pub mod context;
 mod conversation;
 mod environment;
 mod frontend;
+mod git;
 mod harness;
 mod hooks;
 mod http;
+pub mod library;
+mod mentions;
 pub mod model;
 mod permissions;
 mod places;
 mod process;
 mod session;
 mod settings;
+pub mod skills;
+pub mod subagents;
 pub mod tools;
 
 pub use agent::{Agent, Ending, Identity, Inbox, Profile, Promise, Turn};
+pub use compaction::{Compaction, Window};
 pub use conversation::{
     Block, Conversation, Image, Message, Role, ToolUse, Transcript, TranscriptError,
 };
@@ -36,7 +44,7 @@ pub use model::{Model, ModelError, Models, Usage};
 use modhost_protocol::Objection;
 pub use permissions::{ForbiddenMode, Keep, Mode, Permissions};
 pub use places::Places;
-pub use session::{Opening, Options, Session};
+pub use session::{Opening, Options, Session, SlashCommand};
 pub use settings::{Flags, Settings, split_rules};
 
 /// Why a session cannot start or go on. What goes wrong in a tool is no error: the model is told.
@@ -51,6 +59,9 @@ pub enum Error {
     /// The conversation cannot be read or kept.
     #[error(transparent)]
     Transcript(#[from] TranscriptError),
+    /// A subagent or a command cannot be used. The text says why.
+    #[error("{0}")]
+    Unusable(String),
     /// There is no such session to go on with.
     #[error("there is no session {wanted} in {}", project.display())]
     NoSession {

@@ -27,6 +27,14 @@ impl Places {
         }
     }
 
+    /// `CLAUDE_PROJECT_DIR`: where the session began if that has a `.claude` of its own, or else the project.
+    pub fn claude_project(&self) -> &Path {
+        match self.start.join(".claude").is_dir() {
+            true => &self.start,
+            false => &self.project,
+        }
+    }
+
     /// Where modhost keeps the project's transcripts and approvals.
     pub fn records(&self) -> PathBuf {
         let digest = Digest::of(self.project.as_os_str().as_encoded_bytes()).to_string();
@@ -38,6 +46,11 @@ impl Places {
     /// The transcript of a session.
     pub fn transcript(&self, session: &str) -> PathBuf {
         self.records().join(format!("{session}.jsonl"))
+    }
+
+    /// The folder that has, for each session, a folder of its subagents' transcripts.
+    pub fn subagent_records(&self) -> PathBuf {
+        self.records().join("subagents")
     }
 
     /// The agent's own memory, which all the worktrees of a repository share with Claude Code.

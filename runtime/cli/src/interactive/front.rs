@@ -136,6 +136,7 @@ impl Front {
             })),
             Event::Called(called) => self.called(&called, false),
             Event::Notice(text) => self.ui.note(Level::Warning, text),
+            Event::Compaction(_) | Event::SubagentStarted { .. } | Event::SubagentEnded { .. } => {}
         }
     }
 

@@ -49,7 +49,7 @@ impl Agent {
         mut questions: Vec<Objection>,
         ask: Option<Ask>,
     ) -> Result<(), Declined> {
-        let (mode, mut keep) = (self.harness.permissions.mode(), None);
+        let (mode, mut keep) = (self.permissions().mode(), None);
         if let Some(ask) = ask {
             if questions.is_empty() && mode != Mode::DontAsk {
                 if ask.answerer >= Answerer::Model
@@ -97,7 +97,7 @@ impl Agent {
             reason: format!("{} {why}", first.reason),
             ..first.clone()
         };
-        let permissions = &self.harness.permissions;
+        let permissions = self.permissions();
         let Some(person) = self
             .harness
             .frontend
@@ -169,7 +169,13 @@ impl Agent {
             "call": { "tool": call.tool, "input": call.input, "cwd": call.cwd },
         });
         let system = format!("{JUDGE} {}", Verdict::FORMAT);
-        let answer = async { self.model()?.ask(&system, &question.to_string()).await };
+        // No skill or subagent chooses its own judge.
+        let main = self.harness.subagents.main();
+        let judge = main.map_or_else(|| self.model_name(), |main| main.model_name());
+        let answer = async {
+            let model = self.harness.models.get(&judge)?;
+            model.ask(&system, &question.to_string()).await
+        };
         let verdict = match tokio::time::timeout(JUDGING_TIMEOUT, answer).await {
             Ok(Ok(answer)) => Verdict::read(&answer),
             Ok(Err(error)) => Err(error.to_string()),

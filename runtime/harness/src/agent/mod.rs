@@ -2,7 +2,9 @@
 
 mod approval;
 mod call;
+mod finish;
 mod inbox;
+mod loan;
 mod passage;
 mod profile;
 mod work;
@@ -14,13 +16,15 @@ use std::{
 };
 
 pub use inbox::{Inbox, Promise};
+pub(crate) use loan::Loan;
 use modhost_policy::tidy_path;
 use parking_lot::{Mutex, MutexGuard};
 pub use profile::{Identity, Profile};
 pub use work::{Ending, Turn};
 
 use crate::{
-    Block, Conversation, Error, Event, Harness, Model, ModelError, Role,
+    Block, Conversation, Error, Event, Harness, Model, ModelError, Permissions, Role,
+    compaction::Gauge,
     tools::{Offered, Seen, Tool},
 };
 
@@ -32,6 +36,9 @@ pub struct Agent {
     conversation: Mutex<Conversation>,
     cwd: Mutex<PathBuf>,
     inbox: Inbox,
+    permissions: Arc<Permissions>,
+    loan: Mutex<Loan>,
+    pub(crate) gauge: Mutex<Gauge>,
     pub(crate) seen: Seen,
 }
 
@@ -50,6 +57,9 @@ impl Agent {
             conversation: Mutex::new(conversation),
             cwd: Mutex::new(cwd),
             inbox: Inbox::default(),
+            permissions: Arc::new(harness.permissions.clone()),
+            loan: Mutex::default(),
+            gauge: Mutex::default(),
             seen: Seen::default(),
         }
     }
@@ -79,9 +89,9 @@ impl Agent {
         self.model.lock().clone()
     }
 
-    /// Its model.
+    /// The model that its next request goes to: its own, unless a skill has chosen one for this turn.
     pub fn model(&self) -> Result<Model, ModelError> {
-        self.harness.models.get(&self.model_name())
+        self.harness.models.get(&self.working_model())
     }
 
     /// The model for small jobs.
@@ -122,19 +132,44 @@ impl Agent {
         tools
     }
 
+    /// Those of its tools that the model is told of.
+    pub fn offered_tools(&self) -> Vec<Arc<dyn Tool>> {
+        self.offered(&self.tools())
+    }
+
+    fn offered(&self, tools: &[Arc<dyn Tool>]) -> Vec<Arc<dyn Tool>> {
+        let permissions = self.permissions();
+        let is_offered = |tool: &&Arc<dyn Tool>| !permissions.withdraws(&tool.spec().name);
+        tools.iter().filter(is_offered).cloned().collect()
+    }
+
     /// Adds to the user's side of the conversation, after all that its sources and its inbox have.
     pub async fn tell(&self, blocks: Vec<Block>) -> Result<(), Error> {
-        let (mut notes, is_new) = (Vec::new(), self.conversation().messages().is_empty());
+        self.note(|| self.inbox.take(), blocks).await
+    }
+
+    /// The same, with these notes in place of the inbox's, which may hold a call to wake.
+    pub(crate) async fn note(
+        &self,
+        own: impl FnOnce() -> Vec<String>,
+        blocks: Vec<Block>,
+    ) -> Result<(), Error> {
+        let is_new = self.conversation().messages().is_empty();
+        let notes = [self.consult_sources(is_new).await, own()].concat();
+        let mut all = self.conversation().missing_results();
+        all.extend(notes.iter().map(|note| Block::reminder(note)).chain(blocks));
+        self.record(Role::User, all)
+    }
+
+    pub(crate) async fn consult_sources(&self, is_new: bool) -> Vec<String> {
+        let mut notes = Vec::new();
         if is_new {
             notes = crate::context::openings(&self.profile.sources, self).await;
         }
         for source in &self.profile.sources {
             notes.extend(source.before_request(self).await);
         }
-        notes.extend(self.inbox.take());
-        let mut all = self.conversation().missing_results();
-        all.extend(notes.iter().map(|note| Block::reminder(note)).chain(blocks));
-        self.record(Role::User, all)
+        notes
     }
 
     /// Tells the person something.
@@ -142,13 +177,13 @@ impl Agent {
         self.show(Event::Notice(text));
     }
 
-    fn show(&self, event: Event) {
+    pub(crate) fn show(&self, event: Event) {
         self.harness
             .frontend
             .show(self.profile.identity.id(), event);
     }
 
-    fn record(&self, role: Role, blocks: Vec<Block>) -> Result<(), Error> {
+    pub(crate) fn record(&self, role: Role, blocks: Vec<Block>) -> Result<(), Error> {
         let cwd = self.cwd();
         Ok(self
             .conversation()

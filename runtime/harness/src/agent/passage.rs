@@ -139,7 +139,7 @@ impl Steps<ToolCall> for Passage<'_> {
         {
             return Err(objection("hook", reason));
         }
-        match self.agent.harness.permissions.denial(call) {
+        match self.agent.permissions().denial(call) {
             Some(denial) => Err(denial),
             None => Ok(rewritten),
         }
@@ -149,12 +149,12 @@ impl Steps<ToolCall> for Passage<'_> {
         let (harness, advice) = (&self.agent.harness, self.advice_on(call));
         let sandbox = call.command().and_then(|line| harness.sandbox_for(line));
         let circumstances = Circumstances {
-            nature: self.tool.spec().nature,
+            nature: self.tool.nature_of(&call.input, self.agent),
             advice: advice.as_ref(),
             is_confined: sandbox.is_some_and(|sandbox| sandbox.approves),
         };
         let is_approved = self.approved.as_ref() == Some(&call.input);
-        let ask = match harness.permissions.judge(call, &circumstances) {
+        let ask = match self.agent.permissions().judge(call, &circumstances) {
             Judgement::Deny(objection) => return Err(objection),
             Judgement::Ask(ask) if !(is_approved && ask.answerer == Answerer::Model) => Some(ask),
             Judgement::Ask(_) | Judgement::Allow => None,

@@ -8,12 +8,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::Agent;
 use crate::{
-    Block, Error, Event, Role, ToolUse, Usage,
-    model::{Prompt, Reply},
+    Block, Error, Event, Message, Model, ModelError, Role, ToolUse, Usage,
+    model::{Prompt, Reply, Request},
     tools::Tool,
 };
 
 const MOST_AT_ONCE: usize = 10;
+/// How often one request is made shorter because the server says that it is too long.
+const MOST_OVERFLOWS: u32 = 6;
 
 /// The work on one prompt, so far.
 #[derive(Clone, Debug, Default)]
@@ -75,22 +77,43 @@ impl Agent {
     async fn ask_model(&self, tools: &[Arc<dyn Tool>]) -> Result<Reply, Error> {
         let model = self.model()?;
         self.tell(Vec::new()).await?;
-        let specs = tools.iter().map(|tool| tool.spec());
-        let offered: Vec<_> = specs
-            .filter(|spec| !self.harness.permissions.withdraws(&spec.name))
-            .collect();
-        let request = model.request(Prompt {
-            system: &self.profile.system,
-            tools: &offered,
-            messages: self.conversation().messages(),
-        });
-        let reply = request.send(|event| self.show(event)).await?;
+        let offered = self.offered(tools);
+        self.make_room(&offered).await?;
+        let mut overflows = 0;
+        let reply = loop {
+            let request = self.request(&model, &offered, self.conversation().messages());
+            match request.send(|event| self.show(event)).await {
+                Ok(reply) => break reply,
+                Err(error) => {
+                    let is_full = matches!(error, ModelError::ContextFull(_));
+                    if !is_full || overflows == MOST_OVERFLOWS || !self.recover(&offered).await? {
+                        return Err(error.into());
+                    }
+                    overflows += 1;
+                }
+            }
+        };
+        self.calibrate(&offered, reply.usage);
         self.show(Event::Replied {
             model: model.name().to_owned(),
             content: reply.content.clone(),
             usage: reply.usage,
         });
         Ok(reply)
+    }
+
+    pub(crate) fn request(
+        &self,
+        model: &Model,
+        offered: &[Arc<dyn Tool>],
+        messages: &[Message],
+    ) -> Request {
+        let specs: Vec<_> = offered.iter().map(|tool| tool.spec()).collect();
+        model.request(Prompt {
+            system: &self.profile.system,
+            tools: &specs,
+            messages,
+        })
     }
 
     /// Keeps a reply, before any of its calls runs, and gives those.
@@ -111,7 +134,7 @@ impl Agent {
         Ok(calls)
     }
 
-    /// Runs calls in order, but neighbours that only read side by side. Each gets a result.
+    /// Runs calls in order, but neighbours that only read or delegate side by side. Each gets a result.
     async fn run_calls(
         &self,
         calls: &[ToolUse],
@@ -119,9 +142,9 @@ impl Agent {
         stop: &CancellationToken,
     ) -> Result<Option<Ending>, Error> {
         let tool_for = |call: &ToolUse| tools.iter().find(|tool| tool.spec().name == call.name);
-        let only_reads =
-            |call: &ToolUse| tool_for(call).is_some_and(|tool| tool.spec().nature.is_read_only());
-        let runs = calls.chunk_by(|one, next| only_reads(one) && only_reads(next));
+        let may_overlap =
+            |call: &ToolUse| tool_for(call).is_some_and(|tool| tool.spec().nature.may_overlap());
+        let runs = calls.chunk_by(|one, next| may_overlap(one) && may_overlap(next));
         let batches: Vec<_> = runs.flat_map(|run| run.chunks(MOST_AT_ONCE)).collect();
         let mut ending = None;
         for batch in batches {

@@ -3,15 +3,13 @@
 use std::{path::Path, time::Duration};
 
 use async_trait::async_trait;
-use modhost_policy::GIT_SETTINGS;
 
 use super::Source;
-use crate::{Agent, Harness, process};
+use crate::{Agent, Harness, git::Git};
 
 /// How long a start may wait for one run of git.
 const PATIENCE: Duration = Duration::from_secs(2);
 const LONGEST_OUTPUT: usize = 2000;
-const LONGEST_CONFIG: usize = 1 << 20;
 
 pub(super) struct GitStatus;
 
@@ -28,7 +26,11 @@ pub(super) async fn status(harness: &Harness, folder: &Path) -> Option<String> {
     if !is_checkout || !harness.settings.includes_git_status() {
         return None;
     }
-    let git = Git { harness, folder };
+    let git = Git {
+        harness,
+        folder,
+        patience: PATIENCE,
+    };
     let log = [
         "log",
         "--oneline",
@@ -37,54 +39,17 @@ pub(super) async fn status(harness: &Harness, folder: &Path) -> Option<String> {
         "--no-color",
         "-5",
     ];
-    let (changes, log) = tokio::join!(git.changes(), git.run(&log, &[], LONGEST_OUTPUT));
-    let mut text = format!("The repository as it was at this point:\n\n{}", changes?);
-    if let Some(log) = log {
+    let status = ["status", "--short", "--branch", "--ignore-submodules=dirty"];
+    let (changes, log) = tokio::join!(
+        git.run_on_files(&status, LONGEST_OUTPUT),
+        git.run(&log, LONGEST_OUTPUT)
+    );
+    let mut text = format!(
+        "The repository as it was at this point:\n\n{}",
+        changes.ok()?
+    );
+    if let Ok(log) = log {
         text.extend(["\nLatest commits:\n", &log]);
     }
     Some(text.trim_end().to_owned())
-}
-
-struct Git<'a> {
-    harness: &'a Harness,
-    folder: &'a Path,
-}
-
-impl Git<'_> {
-    /// To compare a file, git runs it through its filter. Those that the repository's own config
-    /// names are switched off, since that config may have come in an archive.
-    async fn changes(&self) -> Option<String> {
-        let list = ["config", "--list", "--name-only", "--show-scope"];
-        let config = self.run(&list, &[], LONGEST_CONFIG).await;
-        let config = config.filter(|config| config.len() < LONGEST_CONFIG)?;
-        let keys = config.lines().filter_map(|line| line.split_once('\t'));
-        let filters = keys.filter(|(scope, key)| {
-            matches!(*scope, "local" | "worktree") && key.starts_with("filter.")
-        });
-        let blanked: Vec<_> = filters.map(|(_, key)| key).collect();
-        let status = ["status", "--short", "--branch", "--ignore-submodules=dirty"];
-        self.run(&status, &blanked, LONGEST_OUTPUT).await
-    }
-
-    /// What git printed, if it succeeded in time. `blanked` are keys of its config.
-    async fn run(&self, arguments: &[&str], blanked: &[&str], limit: usize) -> Option<String> {
-        let mut git = self.harness.environment.command("git");
-        let settings = GIT_SETTINGS
-            .iter()
-            .chain(&["color.status=never", "core.quotePath=false"]);
-        git.args(settings.flat_map(|setting| ["-c", *setting]));
-        // Unlike `-c`, this takes a key with `=` in it.
-        git.args(
-            blanked
-                .iter()
-                .map(|key| format!("--config-env={key}=MODHOST_BLANK")),
-        );
-        git.env("MODHOST_BLANK", "");
-        // It takes no lock from the person's own git, and fetches nothing for a partial clone.
-        git.env("GIT_OPTIONAL_LOCKS", "0")
-            .env("GIT_ALLOW_PROTOCOL", "");
-        git.args(arguments).current_dir(self.folder);
-        let exit = process::run(git, &[], PATIENCE, limit).await.ok()?;
-        (exit.code == Some(0)).then_some(exit.stdout)
-    }
 }

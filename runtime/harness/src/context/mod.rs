@@ -128,7 +128,8 @@ pub struct Surroundings;
 #[async_trait]
 impl Source for Surroundings {
     async fn opening(&self, agent: &Agent) -> Vec<String> {
-        let folders = agent.harness().permissions.working_folders().iter();
+        let permissions = agent.permissions();
+        let folders = permissions.working_folders().iter();
         let folders: Vec<_> = folders.map(|folder| folder.to_string_lossy()).collect();
         vec![format!(
             "Working folder: {}\nFolders that you work in: {}\nSystem: {}\nDate (UTC): {}",
@@ -148,8 +149,13 @@ struct Planning {
 
 #[async_trait]
 impl Source for Planning {
+    async fn opening(&self, _: &Agent) -> Vec<String> {
+        self.was_on.store(false, Ordering::Relaxed);
+        Vec::new()
+    }
+
     async fn before_request(&self, agent: &Agent) -> Vec<String> {
-        let is_on = agent.harness().permissions.mode() == Mode::Plan;
+        let is_on = agent.permissions().mode() == Mode::Plan;
         let note = match (self.was_on.swap(is_on, Ordering::Relaxed), is_on) {
             (false, true) => {
                 "Plan mode is on. Change nothing: study the project, and answer with a plan."

@@ -12,3 +12,17 @@ pub fn estimate(text: &str) -> usize {
 pub fn cut(text: &str, most: usize) -> &str {
     &text[..text.floor_char_boundary(most.saturating_mul(BYTES_PER_TOKEN))]
 }
+
+/// The most that each of some texts may take for all to fit a budget, when the short ones stay whole.
+pub fn fair_share(sizes: impl Iterator<Item = usize>, mut budget: usize) -> usize {
+    let mut sizes: Vec<_> = sizes.collect();
+    sizes.sort_unstable();
+    for (index, &size) in sizes.iter().enumerate() {
+        let share = budget / (sizes.len() - index);
+        if size > share {
+            return share;
+        }
+        budget -= size;
+    }
+    sizes.last().copied().unwrap_or_default()
+}

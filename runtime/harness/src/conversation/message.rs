@@ -8,6 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
 use super::Image;
+use crate::context::tokens;
+
+const REMINDER: [&str; 2] = ["<system-reminder>\n", "\n</system-reminder>"];
+/// About what the largest picture costs.
+const PICTURE_TOKENS: usize = 1600;
 
 /// Who speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +32,8 @@ pub struct Message {
     /// What each API is sent for it, made once however often it is sent.
     #[serde(skip)]
     encoded: [OnceLock<Vec<Box<RawValue>>>; 2],
+    #[serde(skip)]
+    tokens: OnceLock<usize>,
 }
 
 /// A part of a message.
@@ -112,17 +119,37 @@ impl Block {
     }
 
     /// Words from the harness, a mod or a hook, marked so that they are not taken for the person's.
+    /// They may quote a file or a subagent, so nothing in them can end the mark or begin another.
     pub fn reminder(text: &str) -> Self {
-        Self::text(format!("<system-reminder>\n{text}\n</system-reminder>"))
+        let text = text.replace("system-reminder>", "system-reminder\\>");
+        Self::text([REMINDER[0], &text, REMINDER[1]].concat())
     }
 
-    /// What it says, if it is a reminder.
+    /// The words of a reminder, if it is one.
     pub fn as_reminder(&self) -> Option<&str> {
-        let Self::Text { text } = self else {
-            return None;
-        };
-        let text = text.strip_prefix("<system-reminder>\n")?;
-        text.strip_suffix("\n</system-reminder>")
+        match self {
+            Self::Text { text } => text.strip_prefix(REMINDER[0])?.strip_suffix(REMINDER[1]),
+            _ => None,
+        }
+    }
+
+    /// About how much of the window it takes.
+    pub fn tokens(&self) -> usize {
+        match self {
+            Self::Text { text } | Self::Reasoning { text } => tokens::estimate(text),
+            Self::Image { .. } => PICTURE_TOKENS,
+            Self::ToolUse(call) => {
+                tokens::estimate(&format!("{}{}{}", call.id, call.name, call.input))
+            }
+            Self::ToolResult {
+                tool_use_id,
+                content,
+                ..
+            } => tokens::estimate(tool_use_id) + content.iter().map(Self::tokens).sum::<usize>(),
+            Self::Verbatim(fields) => {
+                tokens::estimate(fields["thinking"].as_str().unwrap_or_default())
+            }
+        }
     }
 
     /// The words among some blocks.
@@ -165,7 +192,7 @@ impl Block {
         }
     }
 
-    fn is_result(&self) -> bool {
+    pub(crate) fn is_result(&self) -> bool {
         matches!(self, Self::ToolResult { .. })
     }
 }
@@ -177,6 +204,7 @@ impl Message {
             role,
             content,
             encoded: Default::default(),
+            tokens: OnceLock::new(),
         }
     }
 
@@ -204,7 +232,27 @@ impl Message {
     pub(super) fn extend(&mut self, blocks: Vec<Block>) {
         self.content.extend(blocks);
         self.content.sort_by_key(|block| !block.is_result());
-        self.encoded = Default::default();
+        (self.encoded, self.tokens) = Default::default();
+    }
+
+    /// About how much of the window it takes.
+    pub fn tokens(&self) -> usize {
+        *(self.tokens).get_or_init(|| self.content.iter().map(Block::tokens).sum())
+    }
+
+    pub(super) fn replace_result(&mut self, id: &str, text: String) {
+        let result = self.content.iter_mut().find_map(|block| match block {
+            Block::ToolResult {
+                tool_use_id,
+                content,
+                ..
+            } if tool_use_id == id => Some(content),
+            _ => None,
+        });
+        if let Some(content) = result {
+            *content = vec![Block::text(text)];
+            (self.encoded, self.tokens) = Default::default();
+        }
     }
 
     pub(crate) fn encoded(

@@ -5,8 +5,11 @@ mod message;
 mod transcript;
 
 pub use image::Image;
+use jiff::Timestamp;
 pub use message::{Block, Message, Role, ToolUse};
 use modhost_protocol::{Status, ToolResult};
+use serde::{Deserialize, Serialize};
+use transcript::Line;
 pub use transcript::{Transcript, TranscriptError};
 
 const UNKNOWN_RESULT: &str = "The result of this call is unknown: the session was stopped before \
@@ -18,20 +21,39 @@ const UNKNOWN_RESULT: &str = "The result of this call is unknown: the session wa
 pub struct Conversation {
     messages: Vec<Message>,
     transcript: Option<Transcript>,
+    /// The kind of subagent that the session runs as, and whether the transcript says so yet.
+    agent: Option<(String, bool)>,
+}
+
+/// The words that are sent in place of a call's result.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Shortening {
+    /// The result's place among the messages. Some servers use an id more than once.
+    pub message: usize,
+    pub id: String,
+    pub text: String,
 }
 
 impl Conversation {
     /// Goes on from what a transcript holds, which may be nothing, and adds to it.
     pub fn kept_in(mut transcript: Transcript) -> Result<Self, TranscriptError> {
         let mut conversation = Self::default();
-        for (role, blocks) in transcript.read()? {
-            conversation.append(role, blocks);
+        for line in transcript.read()? {
+            conversation.apply(line);
         }
         conversation.transcript = Some(transcript);
         Ok(conversation)
     }
 
-    /// Everything so far.
+    /// One that is kept nowhere.
+    pub(crate) fn of(messages: &[Message]) -> Self {
+        Self {
+            messages: messages.to_vec(),
+            ..Self::default()
+        }
+    }
+
+    /// All that the model is sent.
     pub fn messages(&self) -> &[Message] {
         &self.messages
     }
@@ -46,11 +68,56 @@ impl Conversation {
         if blocks.is_empty() {
             return Ok(());
         }
-        if let Some(transcript) = &mut self.transcript {
-            transcript.append(role, &blocks, cwd)?;
+        if let Some((name, false)) = self.agent.clone() {
+            self.write(Line::Agent { name })?;
         }
-        self.append(role, blocks);
-        Ok(())
+        self.write(Line::Message {
+            timestamp: Timestamp::now(),
+            cwd: cwd.to_owned(),
+            role,
+            content: blocks,
+        })
+    }
+
+    pub(crate) fn shorten(&mut self, results: Vec<Shortening>) -> Result<(), TranscriptError> {
+        let timestamp = Timestamp::now();
+        self.write(Line::Shortened { timestamp, results })
+    }
+
+    /// Puts a message of the user's in place of all but the last `kept`.
+    pub(crate) fn restart(
+        &mut self,
+        content: Vec<Block>,
+        kept: usize,
+    ) -> Result<(), TranscriptError> {
+        let timestamp = Timestamp::now();
+        self.write(Line::Summary {
+            timestamp,
+            content,
+            kept,
+        })
+    }
+
+    /// The kind of subagent that the session runs as.
+    pub(crate) fn agent(&self) -> Option<&str> {
+        self.agent.as_ref().map(|(name, _)| name.as_str())
+    }
+
+    /// It is written with the next addition, so that a session in which nothing is said leaves no file.
+    pub(crate) fn set_agent(&mut self, name: &str) {
+        if self.agent() != Some(name) {
+            self.agent = Some((name.to_owned(), false));
+        }
+    }
+
+    /// What modhost has told the model beside the person's words and tools' results, oldest first.
+    pub(crate) fn reminders(&self) -> impl DoubleEndedIterator<Item = &str> {
+        let told = self
+            .messages
+            .iter()
+            .filter(|message| message.role() == Role::User);
+        told.flat_map(Message::content)
+            .filter_map(Block::as_reminder)
     }
 
     /// A result for each call that a crash or an interruption left without one.
@@ -69,6 +136,38 @@ impl Conversation {
         let unknown = ToolResult::new(Status::Interrupted, UNKNOWN_RESULT);
         open.map(|call| Block::result(&call.id, &unknown, &[]))
             .collect()
+    }
+
+    fn write(&mut self, line: Line) -> Result<(), TranscriptError> {
+        if let Some(transcript) = &mut self.transcript {
+            transcript.append(&line)?;
+        }
+        self.apply(line);
+        Ok(())
+    }
+
+    fn apply(&mut self, line: Line) {
+        match line {
+            Line::Message { role, content, .. } => self.append(role, content),
+            Line::Shortened { results, .. } => {
+                for Shortening { message, id, text } in results {
+                    if let Some(message) = self.messages.get_mut(message) {
+                        message.replace_result(&id, text);
+                    }
+                }
+            }
+            Line::Summary { content, kept, .. } => {
+                let tail = self
+                    .messages
+                    .split_off(self.messages.len().saturating_sub(kept));
+                self.messages = vec![Message::new(Role::User, content)];
+                for message in tail {
+                    self.append(message.role(), message.content().to_vec());
+                }
+            }
+            Line::Agent { name } => self.agent = Some((name, true)),
+            Line::ModhostTranscript { .. } => {}
+        }
     }
 
     fn append(&mut self, role: Role, blocks: Vec<Block>) {

@@ -1,7 +1,6 @@
-//! A conversation on disk: a header, then one line of JSON for each addition.
+//! A conversation on disk: a header, then one line of JSON for each change.
 
 use std::{
-    borrow::Cow,
     fs::{self, File, TryLockError},
     io::{self, Read, Write},
     os::unix::fs::OpenOptionsExt,
@@ -12,22 +11,36 @@ use jiff::Timestamp;
 use modhost_policy::make_private;
 use serde::{Deserialize, Serialize};
 
-use super::{Block, Role};
+use super::{Block, Role, Shortening};
 
-const VERSION: u32 = 1;
+/// The newest format that can be read.
+const VERSION: u32 = 2;
 
+/// A line is never changed. What the model is sent comes of applying them all in order.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Line<'a> {
-    ModhostTranscript {
-        version: u32,
-    },
+pub(super) enum Line {
+    /// The format of the lines from here on, which is the oldest that has them.
+    ModhostTranscript { version: u32 },
     Message {
         timestamp: Timestamp,
-        cwd: Cow<'a, str>,
+        cwd: String,
         role: Role,
-        content: Cow<'a, [Block]>,
+        content: Vec<Block>,
     },
+    /// Some results are sent shorter from here on.
+    Shortened {
+        timestamp: Timestamp,
+        results: Vec<Shortening>,
+    },
+    /// A message of the user's takes the place of all but the last `kept`.
+    Summary {
+        timestamp: Timestamp,
+        content: Vec<Block>,
+        kept: usize,
+    },
+    /// The session runs as this kind of subagent.
+    Agent { name: String },
 }
 
 /// A transcript that cannot be used.
@@ -44,7 +57,8 @@ pub struct TranscriptError {
 pub struct Transcript {
     path: PathBuf,
     file: File,
-    is_empty: bool,
+    /// That of its last header, or 0.
+    version: u32,
 }
 
 impl Transcript {
@@ -66,7 +80,7 @@ impl Transcript {
         Ok(Self {
             file: open().map_err(|error| failure(path, error))?,
             path: path.to_owned(),
-            is_empty: true,
+            version: 0,
         })
     }
 
@@ -103,23 +117,25 @@ impl Transcript {
             })
     }
 
-    /// Reads every addition, and drops a last line that a crash cut short.
-    pub(super) fn read(&mut self) -> Result<Vec<(Role, Vec<Block>)>, TranscriptError> {
+    /// Reads every line, and drops a last one that a crash cut short.
+    pub(super) fn read(&mut self) -> Result<Vec<Line>, TranscriptError> {
         let path = &self.path;
         let mut bytes = Vec::new();
         let read = self.file.read_to_end(&mut bytes);
         read.map_err(|error| failure(path, error))?;
         let last_break = bytes.iter().rposition(|&byte| byte == b'\n');
         let whole = last_break.map_or(0, |at| at + 1);
-        let mut additions = Vec::new();
+        let mut lines = Vec::new();
         for (line, number) in bytes[..whole].split_inclusive(|&b| b == b'\n').zip(1..) {
             match serde_json::from_slice(line) {
-                Ok(Line::Message { role, content, .. }) => additions.push((role, content.into())),
-                Ok(Line::ModhostTranscript { version: VERSION }) => {}
+                Ok(Line::ModhostTranscript {
+                    version: version @ 1..=VERSION,
+                }) => self.version = version,
                 Ok(Line::ModhostTranscript { version }) => {
                     let problem = format!("its format is version {version}; update modhost");
                     return Err(failure(path, problem));
                 }
+                Ok(line) => lines.push(line),
                 Err(error) => {
                     return Err(failure(path, format!("line {number} is damaged: {error}")));
                 }
@@ -129,32 +145,23 @@ impl Transcript {
             let cut = self.file.set_len(whole as u64);
             cut.map_err(|error| failure(path, error))?;
         }
-        self.is_empty = whole == 0;
-        Ok(additions)
+        Ok(lines)
     }
 
-    pub(super) fn append(
-        &mut self,
-        role: Role,
-        blocks: &[Block],
-        cwd: &str,
-    ) -> Result<(), TranscriptError> {
-        let header = self
-            .is_empty
-            .then_some(Line::ModhostTranscript { version: VERSION });
-        let message = Line::Message {
-            timestamp: Timestamp::now(),
-            cwd: cwd.into(),
-            role,
-            content: blocks.into(),
+    pub(super) fn append(&mut self, line: &Line) -> Result<(), TranscriptError> {
+        let version = if matches!(line, Line::Message { .. }) {
+            1
+        } else {
+            VERSION
         };
+        let header = (self.version < version).then_some(Line::ModhostTranscript { version });
         let mut bytes = Vec::new();
-        for line in header.iter().chain([&message]) {
+        for line in header.iter().chain([line]) {
             serde_json::to_writer(&mut bytes, line).map_err(|error| failure(&self.path, error))?;
             bytes.push(b'\n');
         }
         append_whole(&self.file, &bytes).map_err(|error| failure(&self.path, error))?;
-        self.is_empty = false;
+        self.version = self.version.max(version);
         Ok(())
     }
 }

@@ -33,6 +33,9 @@ pub(super) struct Handler {
     /// In seconds.
     timeout: Option<f64>,
     on_failure: Option<OnFailure>,
+    /// For a skill's hook: whether it is dropped when it has run.
+    #[serde(default)]
+    pub once: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -95,6 +98,19 @@ pub(super) struct Judge {
 impl HookSettings {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// In a subagent's file, `Stop` means its own end, whether it runs as a subagent or as the main agent.
+    pub fn with_stop_for_subagents(mut self) -> Self {
+        let stops = self.0.iter().filter(|(event, _)| event == "Stop");
+        let groups = stops.flat_map(|(_, groups)| groups).map(|group| Group {
+            matcher: None,
+            hooks: group.hooks.clone(),
+        });
+        let groups: Vec<_> = groups.collect();
+        self.0
+            .extend((!groups.is_empty()).then(|| ("SubagentStop".to_owned(), groups)));
+        self
     }
 }
 

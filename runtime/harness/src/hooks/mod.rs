@@ -8,6 +8,7 @@ mod watch;
 use std::{
     mem,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -35,6 +36,7 @@ const FILE_CHANGED: &str = "FileChanged";
 
 pub(crate) struct Hooks {
     hooks: Vec<Hook>,
+    pub runs: Runs,
     /// `CLAUDE_PROJECT_DIR`
     project: PathBuf,
     exports: PathBuf,
@@ -44,7 +46,24 @@ pub(crate) struct Hooks {
     watched: Mutex<Watched>,
 }
 
-struct Hook {
+/// Whose hooks the settings let run.
+#[derive(Clone, Copy)]
+pub(crate) struct Runs {
+    managed: bool,
+    others: bool,
+}
+
+impl Runs {
+    pub fn those_of(self, is_managed: bool) -> bool {
+        if is_managed {
+            self.managed
+        } else {
+            self.others
+        }
+    }
+}
+
+pub(crate) struct Hook {
     event: String,
     matcher: Matcher,
     condition: Option<Rule>,
@@ -53,44 +72,30 @@ struct Hook {
 
 impl Hooks {
     pub fn new(settings: &Settings, places: &Places, exports: PathBuf) -> Result<Self, FileError> {
-        let mut layers = settings.unless_shut_out(|file| file.allow_managed_hooks_only);
         // Only the administrator can switch off the administrator's hooks.
         let switch = settings
             .layers()
-            .find(|layer| layer.file.disable_all_hooks.is_some());
-        if let Some(switch) = switch.filter(|layer| layer.file.disable_all_hooks == Some(true)) {
-            layers.retain(|layer| layer.is_managed && !switch.is_managed);
-        }
+            .find(|layer| layer.file.disable_all_hooks.is_some())
+            .filter(|layer| layer.file.disable_all_hooks == Some(true));
+        let open = settings.unless_shut_out(|file| file.allow_managed_hooks_only);
+        let runs = Runs {
+            managed: switch.is_none_or(|switch| !switch.is_managed),
+            others: switch.is_none() && open.len() == settings.layers().count(),
+        };
         let mut hooks = Vec::new();
         // The strongest comes last, so that its rewrite is the one that stands.
-        for layer in layers.into_iter().rev() {
-            let events = layer.file.hooks.0.iter();
-            for (event, group) in
-                events.flat_map(|(event, groups)| groups.iter().map(move |group| (event, group)))
-            {
-                for handler in group.hooks.iter().filter(|handler| !handler.is_bridge()) {
-                    let rule =
-                        |text: &String| Rule::new(text, &layer.anchor, places, Breadth::Narrow);
-                    let condition = handler.condition.as_ref().map(rule).transpose();
-                    hooks.push(Hook {
-                        event: event.clone(),
-                        matcher: Matcher::new(group.matcher.as_deref()),
-                        condition: condition
-                            .map_err(|problem| FileError::new(&layer.path, problem))?,
-                        handler: handler.clone(),
-                    });
-                }
-            }
+        for layer in settings
+            .layers()
+            .rev()
+            .filter(|layer| runs.those_of(layer.is_managed))
+        {
+            let own = Hook::all(&layer.file.hooks, &layer.anchor, places);
+            hooks.extend(own.map_err(|problem| FileError::new(&layer.path, problem))?);
         }
-        let has_own_settings = places.start.join(".claude").is_dir();
         Ok(Self {
             hooks,
-            project: if has_own_settings {
-                &places.start
-            } else {
-                &places.project
-            }
-            .clone(),
+            runs,
+            project: places.claude_project().to_owned(),
             exports,
             background: Mutex::default(),
             asked_paths: Mutex::default(),
@@ -135,11 +140,17 @@ impl Hooks {
     }
 
     /// The handlers for an event, each once, and how surely each is meant for it.
-    fn matching(&self, event: &HookEvent, agent: &Agent) -> Vec<(&Handler, Fit)> {
+    fn matching<'a>(
+        &'a self,
+        lent: &'a [Arc<Hook>],
+        event: &HookEvent,
+        agent: &Agent,
+    ) -> Vec<(&'a Handler, Fit)> {
         let mut handlers: Vec<(&Handler, Fit)> = Vec::new();
-        for hook in self.hooks.iter().filter(|hook| hook.event == event.name()) {
+        let all = lent.iter().map(Arc::as_ref).chain(&self.hooks);
+        for hook in all.filter(|hook| hook.event == event.name()) {
             let matches = event
-                .subject()
+                .subject(agent.profile().identity.kind())
                 .map_or(Ok(true), |subject| hook.matcher.matches(subject));
             // A hook that may be a guard is better run too often than never.
             let fit = matches.map(Fit::from).unwrap_or_else(|problem| {
@@ -163,6 +174,29 @@ impl Hooks {
 }
 
 impl Hook {
+    /// Those of a settings file or of front matter. `anchor` is the folder that `/` means in an `if`.
+    pub fn all(
+        settings: &HookSettings,
+        anchor: &Path,
+        places: &Places,
+    ) -> Result<Vec<Self>, String> {
+        let mut hooks = Vec::new();
+        let rule = |text: &String| Rule::new(text, anchor, places, Breadth::Narrow);
+        for (event, groups) in &settings.0 {
+            for group in groups {
+                for handler in group.hooks.iter().filter(|handler| !handler.is_bridge()) {
+                    hooks.push(Self {
+                        event: event.clone(),
+                        matcher: Matcher::new(group.matcher.as_deref()),
+                        condition: handler.condition.as_ref().map(rule).transpose()?,
+                        handler: handler.clone(),
+                    });
+                }
+            }
+        }
+        Ok(hooks)
+    }
+
     /// How well the event fits its `if`.
     fn fit(&self, event: &HookEvent, agent: &Agent) -> Fit {
         let (Some(rule), Some(used)) = (&self.condition, event.call()) else {
@@ -181,19 +215,24 @@ impl Agent {
     /// Runs the hooks for an event side by side. One that fails is reported, and changes nothing.
     pub async fn fire(&self, event: HookEvent) -> Outcome {
         let (harness, mut all) = (self.harness(), Outcome::default());
+        let lent = self.loan().hooks.clone();
         let handlers = match self.profile().raises_hooks {
-            true => harness.hooks.matching(&event, self),
+            true => harness.hooks.matching(&lent, &event, self),
             false => Vec::new(),
         };
         if handlers.is_empty() {
             return all;
         }
+        self.loan().hooks.retain(|hook| {
+            let is_due = handlers.iter().any(|(one, _)| **one == hook.handler);
+            !(hook.handler.once && is_due && hook.event == event.name())
+        });
         let identity = &self.profile().identity;
         let input = &Input {
             session_id: harness.session_id().to_owned(),
             transcript_path: Some(harness.transcript().to_string_lossy().into_owned()),
             cwd: self.cwd().to_string_lossy().into_owned(),
-            permission_mode: Some(harness.permissions.mode().to_string()),
+            permission_mode: Some(self.permissions().mode().to_string()),
             agent_id: identity.id().map(str::to_owned),
             agent_type: identity.kind().map(str::to_owned),
             event,

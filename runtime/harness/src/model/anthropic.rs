@@ -91,9 +91,30 @@ fn encode_message(message: &Message, ends_prefix: bool) -> Option<Box<RawValue>>
 
 /// Claude models do from version 4.6, and the others refuse a request that asks for it.
 pub(super) fn thinks_adaptively(model: &str) -> bool {
-    let mut numbers = model.split('-').filter_map(|part| part.parse::<u8>().ok());
-    let version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
-    model.starts_with("claude-") && version >= (4, 6)
+    version(model) >= (4, 6)
+}
+
+pub(super) const LONG_WINDOW: usize = 1_000_000;
+
+/// Opus has the long window from version 4.7, and the others but Haiku from 5. Any other model is
+/// taken to have the short one.
+pub(super) fn window(model: &str) -> usize {
+    let first = if model.contains("opus") {
+        (4, 7)
+    } else {
+        (5, 0)
+    };
+    match version(model) >= first && !model.contains("haiku") {
+        true => LONG_WINDOW,
+        false => 200_000,
+    }
+}
+
+/// Zero for a model that is no Claude.
+fn version(model: &str) -> (u8, u8) {
+    let parts = model.strip_prefix("claude-").unwrap_or_default().split('-');
+    let mut numbers = parts.filter_map(|part| part.parse().ok());
+    (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
 }
 
 #[derive(Deserialize)]

@@ -10,7 +10,7 @@ use reqwest::{
 };
 use url::Url;
 
-use super::{Model, ModelError};
+use super::{Model, ModelError, anthropic};
 use crate::{Environment, http};
 
 const ALIASES: [(&str, &str); 4] = [
@@ -19,6 +19,7 @@ const ALIASES: [(&str, &str); 4] = [
     ("sonnet", "claude-sonnet-5-6"),
     ("haiku", "claude-haiku-5-5"),
 ];
+const SMALLEST_WINDOW: usize = 1000;
 const ANTHROPIC: &str = "anthropic";
 const ANTHROPIC_KEY: &str = "ANTHROPIC_API_KEY";
 /// What gateways take in place of the key.
@@ -98,12 +99,34 @@ impl Models {
     /// The name of the model for small jobs beside `main`. It is `haiku`, unless that would send a
     /// person's work to a provider that they did not choose.
     pub fn fast<'a>(&self, main: &'a str) -> &'a str {
-        let is_chosen = self.config.aliases.contains_key("haiku");
-        if is_chosen || self.resolve(main).starts_with("claude-") {
+        if self.suits("haiku", main) {
             "haiku"
         } else {
             main
         }
+    }
+
+    /// Whether a name that a file or a model gave can be used beside `main`. Those of Claude models
+    /// cannot when the person works with another, unless they made it an alias.
+    pub(crate) fn suits(&self, name: &str, main: &str) -> bool {
+        name != "inherit"
+            && (name.contains('/')
+                || self.config.aliases.contains_key(name)
+                || self.resolve(main).starts_with("claude-"))
+    }
+
+    /// How many tokens a model takes in all.
+    pub fn window(&self, name: &str) -> usize {
+        let usual = anthropic::window(&self.resolve(name));
+        let usual = if name.ends_with("[1m]") {
+            anthropic::LONG_WINDOW
+        } else {
+            usual
+        };
+        let window = self
+            .environment
+            .number("CLAUDE_CODE_MAX_CONTEXT_TOKENS", usual);
+        window.max(SMALLEST_WINDOW)
     }
 
     /// What an alias stands for. One alias may name another.

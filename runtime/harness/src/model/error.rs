@@ -6,10 +6,11 @@ use modhost_protocol::Plain;
 use serde_json::Value;
 
 /// How servers say that a prompt does not fit, in lower case.
-const TOO_LONG: [&str; 6] = [
+const TOO_LONG: [&str; 7] = [
     "prompt is too long",
     "context_length_exceeded",
     "context length",
+    "context limit",
     "context size",
     "context window",
     "request_too_large",
@@ -38,7 +39,9 @@ pub enum ModelError {
         message: String,
     },
     /// The prompt does not fit.
-    #[error("the model's context is full ({0}); begin a new session, or use a larger model")]
+    #[error(
+        "the model's context is full ({0}); try /compact, begin a new session, or use a larger model"
+    )]
     ContextFull(String),
     /// The server will not answer this request, now or later.
     #[error("the model's server refused the request: {0}")]

@@ -53,8 +53,12 @@ pub(crate) struct Circumstances<'a> {
 }
 
 impl Permissions {
-    /// The deny rule that a call breaks, if it does.
+    /// The limit or the deny rule that a call breaks, if it does.
     pub(crate) fn denial(&self, call: &ToolCall) -> Option<Objection> {
+        self.breach(call).or_else(|| self.denial_by_rule(call))
+    }
+
+    pub(crate) fn denial_by_rule(&self, call: &ToolCall) -> Option<Objection> {
         self.deny.first()?;
         let effects = Effects::of(call, &self.places.scope).with_implied_reads();
         let rule = self
@@ -122,7 +126,7 @@ impl Permissions {
         }
     }
 
-    fn changes_file(&self, touch: &Touch) -> bool {
+    pub(super) fn changes_file(&self, touch: &Touch) -> bool {
         touch.access == Access::Write
             && !touch
                 .target
@@ -131,9 +135,8 @@ impl Permissions {
     }
 
     pub(super) fn is_memory(&self, target: &Target) -> bool {
-        self.memory
-            .as_ref()
-            .is_some_and(|memory| target.real.starts_with(memory))
+        let mut folders = self.memory.iter().chain(&self.limits.memory);
+        folders.any(|memory| target.real.starts_with(memory))
     }
 
     /// A whole working folder holds what is protected, and so does the user's.

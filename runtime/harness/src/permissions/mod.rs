@@ -6,6 +6,7 @@ mod effects;
 mod git;
 mod judge;
 mod kept;
+mod limits;
 mod mode;
 mod needs;
 mod operands;
@@ -21,6 +22,7 @@ mod tests;
 use std::{
     io,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use effects::Access;
@@ -28,8 +30,9 @@ pub(crate) use effects::Effects;
 pub(crate) use judge::{Advice, Answerer, Ask, Circumstances, Judgement};
 pub use kept::Keep;
 use kept::Kept;
+use limits::Limits;
 pub use mode::Mode;
-use modhost_policy::{Breadth, FileError, real_path};
+use modhost_policy::{FileError, real_path};
 use parking_lot::Mutex;
 pub(crate) use pattern::{CommandPattern, Fit};
 pub(crate) use protected::PROTECTED;
@@ -37,19 +40,22 @@ pub(crate) use rule::Rule;
 
 use crate::{Places, Settings};
 
-/// The rules, the mode and the kept approvals of a session.
+/// The rules, the mode and the kept approvals of a session, or one agent's variation on them.
+/// A clone shares the mode and the approvals.
+#[derive(Clone)]
 pub struct Permissions {
     deny: Vec<Rule>,
     ask: Vec<Rule>,
     allow: Vec<Rule>,
-    mode: Mutex<Mode>,
+    mode: Arc<Mutex<Mode>>,
     forbidden_modes: Vec<Mode>,
     working: Vec<PathBuf>,
     memory: Option<PathBuf>,
-    kept: Mutex<Kept>,
+    kept: Arc<Mutex<Kept>>,
     /// Whether only the administrator's rules count, and so no kept approval does.
     is_managed_only: bool,
     places: Places,
+    limits: Limits,
 }
 
 /// Settings forbid a mode.
@@ -65,40 +71,27 @@ impl Permissions {
         notices: &mut Vec<String>,
     ) -> Result<Self, FileError> {
         let layers = settings.unless_shut_out(|file| file.allow_managed_permission_rules_only);
-        let (mut deny, mut ask, mut allow) = (Vec::new(), Vec::new(), Vec::new());
-        for layer in &layers {
-            let lists = &layer.file.permissions;
-            let in_file = |problem| FileError::new(&layer.path, problem);
-            let read = |texts| Rule::restrictions(texts, &layer.anchor, places).map_err(in_file);
-            deny.extend(read(&lists.deny)?);
-            ask.extend(read(&lists.ask)?);
-            for text in &lists.allow {
-                match Rule::new(text, &layer.anchor, places, Breadth::Narrow).map_err(in_file) {
-                    Ok(rule) if rule.is_too_wide_to_allow() => {
-                        notices.push(format!("`{text}` is too wide to allow, and is skipped"))
-                    }
-                    Ok(rule) => allow.push(rule),
-                    Err(error) => notices.push(error.to_string()),
-                }
-            }
-        }
+        let [deny, ask, allow] = read_rules(settings, places, Path::to_owned, notices)?;
         Ok(Self {
             deny,
             ask,
             allow,
-            mode: Mutex::default(),
+            mode: Arc::default(),
             forbidden_modes: forbidden_modes(settings),
             working: working_folders(settings, places),
             memory: places.memory().filter(|_| settings.has_auto_memory()),
-            kept: Mutex::new(Kept::load(places.records().join("approvals.json"))?),
+            kept: Arc::new(Mutex::new(Kept::load(
+                places.records().join("approvals.json"),
+            )?)),
             is_managed_only: layers.len() < settings.layers().count(),
             places: places.clone(),
+            limits: Limits::default(),
         })
     }
 
     /// The mode.
     pub fn mode(&self) -> Mode {
-        *self.mode.lock()
+        self.limits.mode_beside(*self.mode.lock())
     }
 
     /// Changes the mode, from the next call on.
@@ -115,6 +108,11 @@ impl Permissions {
         &self.working
     }
 
+    /// Where the agent began, and is put back if it leaves the working folders.
+    pub fn start(&self) -> &Path {
+        &self.places.start
+    }
+
     /// Whether a resolved path is in a working folder.
     pub fn is_working_path(&self, path: &Path) -> bool {
         self.working.iter().any(|folder| path.starts_with(folder))
@@ -122,7 +120,7 @@ impl Permissions {
 
     /// Whether a tool is denied altogether, so that the model is not told of it.
     pub fn withdraws(&self, tool: &str) -> bool {
-        self.deny.iter().any(|rule| rule.is_all_of(tool))
+        self.deny.iter().any(|rule| rule.is_all_of(tool)) || self.limits.leave_out(tool)
     }
 
     /// Whether a rule keeps a file from being read unasked, by its name or by where that leads.
@@ -152,6 +150,30 @@ impl Permissions {
     pub(crate) fn keep(&self, keep: Keep) -> io::Result<()> {
         self.kept.lock().add(keep)
     }
+}
+
+/// The deny, ask and allow rules. `anchor` gives the folder that `/` means, from a file's own.
+fn read_rules(
+    settings: &Settings,
+    places: &Places,
+    anchor: impl Fn(&Path) -> PathBuf,
+    notices: &mut Vec<String>,
+) -> Result<[Vec<Rule>; 3], FileError> {
+    let (mut deny, mut ask, mut allow) = (Vec::new(), Vec::new(), Vec::new());
+    for layer in settings.unless_shut_out(|file| file.allow_managed_permission_rules_only) {
+        let (lists, anchor) = (&layer.file.permissions, anchor(&layer.anchor));
+        let in_file = |problem| FileError::new(&layer.path, problem);
+        let read = |texts| Rule::restrictions(texts, &anchor, places).map_err(in_file);
+        deny.extend(read(&lists.deny)?);
+        ask.extend(read(&lists.ask)?);
+        for text in &lists.allow {
+            match Rule::allowance(text, &anchor, places).map_err(in_file) {
+                Ok(rule) => allow.push(rule),
+                Err(error) => notices.push(error.to_string()),
+            }
+        }
+    }
+    Ok([deny, ask, allow])
 }
 
 fn forbidden_modes(settings: &Settings) -> Vec<Mode> {

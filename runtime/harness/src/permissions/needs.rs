@@ -1,10 +1,9 @@
 //! Whether allow rules, kept approvals and the mode cover all that a call would do.
 
 use super::{
-    Fit, Keep, Mode, Permissions,
+    Fit, Keep, Mode, Permissions, Rule,
     effects::{Access, Effects, Touch},
     pattern::spell,
-    rule::Reach,
     shell::{Allowance, Grounds, has_hidden_effects},
 };
 use crate::tools::Nature;
@@ -17,11 +16,9 @@ impl Permissions {
             self.keep_for(effects)
                 .is_some_and(|keep| self.kept.lock().has(&keep))
         };
-        if self
-            .allow
-            .iter()
-            .any(|rule| rule.is_all_of(tool) || rule.covers_host(host))
-            || is_kept()
+        if self.allow.iter().any(|rule| {
+            rule.is_all_of(tool) || rule.covers_host(host) || rule.covers_name(effects.call)
+        }) || is_kept()
         {
             return None;
         }
@@ -38,12 +35,8 @@ impl Permissions {
     }
 
     fn unmet_need_of_line(&self, line: &str, effects: &Effects) -> Option<String> {
-        let patterns = self.allow.iter().filter_map(|rule| match &rule.reach {
-            Reach::Command(pattern) => Some(pattern),
-            _ => None,
-        });
         let allowance = Allowance {
-            patterns: patterns.collect(),
+            patterns: self.allow.iter().filter_map(Rule::command).collect(),
             edits: self.accepts_edits(),
             shows_history: !self.limits_reading(),
             cwd: effects.call.cwd.as_ref(),
@@ -107,6 +100,7 @@ impl Permissions {
         let is_free = touch.access == Access::Read || has_rule || self.accepts_edits();
         let is_allowed = is_free && self.is_working_path(&target.real)
             || self.is_memory(target)
+            || touch.access == Access::Read && self.limits.may_read(&target.real)
             || self
                 .allow
                 .iter()

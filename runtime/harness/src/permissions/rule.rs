@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use modhost_policy::{Breadth, PathRule, split_rule};
+use modhost_protocol::ToolCall;
 use serde_json::Value;
 
 use super::{
@@ -10,7 +11,7 @@ use super::{
     pattern::{CommandPattern, Fit, wildcard},
     target::Target,
 };
-use crate::Places;
+use crate::{Places, subagents::GENERAL_PURPOSE};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rule {
@@ -18,17 +19,19 @@ pub(crate) struct Rule {
     tool: String,
     /// What is in its brackets.
     detail: Option<String>,
-    pub(super) reach: Reach,
+    reach: Reach,
     /// What later `!` rules take out of its paths.
     exceptions: Vec<PathRule>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Reach {
+enum Reach {
     Everything,
     Command(CommandPattern),
     Paths(Access, Vec<PathRule>),
     Domain(String),
+    /// Some kinds of subagent, or a skill.
+    Names(Vec<CommandPattern>),
     /// The brackets can only hold `parameter:value`.
     Parameter,
 }
@@ -43,6 +46,7 @@ impl Rule {
     ) -> Result<Self, String> {
         let (tool, detail) = split_rule(text)
             .ok_or_else(|| format!("`{text}` is no rule: write `Tool` or `Tool(pattern)`"))?;
+        let tool = if tool == "Task" { "Agent" } else { tool };
         let paths = |access, pattern| {
             let also = (breadth == Breadth::Wide && places.project != places.start)
                 .then_some(&places.project);
@@ -71,6 +75,9 @@ impl Rule {
                     ));
                 }
             },
+            ("Agent" | "Skill", Some(names)) => {
+                Reach::Names(names.split(',').map(CommandPattern::new).collect())
+            }
             _ => Reach::Parameter,
         };
         Ok(Self {
@@ -80,6 +87,21 @@ impl Rule {
             reach,
             exceptions: Vec::new(),
         })
+    }
+
+    /// A rule that spares calls approval.
+    pub fn allowance(text: &str, anchor: &Path, places: &Places) -> Result<Self, String> {
+        let rule = Self::new(text, anchor, places, Breadth::Narrow)?;
+        match rule.is_too_wide_to_allow() {
+            true => Err(format!("`{text}` is too wide to allow, and is skipped")),
+            false => Ok(rule),
+        }
+    }
+
+    /// The same rule, in other words for whoever is told of it.
+    pub fn described_as(self, text: &str) -> Self {
+        let text = text.to_owned();
+        Self { text, ..self }
     }
 
     /// One file's list of deny or ask rules. As in gitignore, `Read(!name)` makes an exception to
@@ -141,7 +163,7 @@ impl Rule {
     }
 
     /// Whether a `*` in its tool's name goes beyond one MCP server, which is too much to allow.
-    pub fn is_too_wide_to_allow(&self) -> bool {
+    fn is_too_wide_to_allow(&self) -> bool {
         let fixed = self.tool.split_once('*').map(|(fixed, _)| fixed);
         fixed.is_some_and(|fixed| {
             !fixed
@@ -182,7 +204,30 @@ impl Rule {
                     .unwrap_or(Fit::No)
             }
             Reach::Domain(_) => self.covers_host(effects.host.as_deref()).into(),
+            Reach::Names(_) => self.covers_name(effects.call).into(),
             Reach::Parameter => Fit::No,
+        }
+    }
+
+    /// Whether it names the kind of subagent or the skill that a call wants.
+    pub(super) fn covers_name(&self, call: &ToolCall) -> bool {
+        let Reach::Names(patterns) = &self.reach else {
+            return false;
+        };
+        let field = |key: &str| call.input[key].as_str();
+        let name = match call.tool.as_str() {
+            "Skill" => field("skill").unwrap_or_default().trim_start_matches('/'),
+            _ => field("subagent_type").unwrap_or(GENERAL_PURPOSE),
+        };
+        let whole = format!("{name} {}", field("args").unwrap_or_default());
+        let fits = |pattern: &CommandPattern| pattern.matches(name) || pattern.matches(&whole);
+        self.names(&call.tool) && patterns.iter().any(fits)
+    }
+
+    pub(super) fn command(&self) -> Option<&CommandPattern> {
+        match &self.reach {
+            Reach::Command(pattern) => Some(pattern),
+            _ => None,
         }
     }
 

@@ -1,10 +1,13 @@
 //! A session from its start to its end: what a front end holds.
 
+mod commands;
+mod main_agent;
 mod opening;
 mod turn;
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
+pub use commands::SlashCommand;
 use modhost_classic_hooks::HookEvent;
 use modhost_engine::Runtime;
 use modhost_policy::Request;
@@ -12,10 +15,7 @@ use modhost_protocol::{SessionEnd, SessionStart, StartCause};
 pub use opening::Opening;
 use tokio::task::JoinHandle;
 
-use crate::{
-    Agent, Conversation, Error, Flags, Frontend, Harness, Identity, Profile, Transcript, context,
-    tools,
-};
+use crate::{Agent, Conversation, Error, Flags, Frontend, Harness, Transcript, context};
 
 /// How a session is to run.
 pub struct Options<'a> {
@@ -31,6 +31,8 @@ pub struct Options<'a> {
 pub struct Session {
     agent: Arc<Agent>,
     watcher: JoinHandle<()>,
+    /// From then on, each input has skills and subagents read again.
+    has_had_input: AtomicBool,
 }
 
 impl Session {
@@ -41,51 +43,20 @@ impl Session {
         frontend: Arc<dyn Frontend>,
         options: Options<'_>,
     ) -> Result<Self, Error> {
-        let harness = Arc::new(Harness::open(
-            runtime,
-            frontend,
-            options.request,
-            &options.flags,
-        )?);
+        let flags = &options.flags;
+        let harness = Arc::new(Harness::open(runtime, frontend, options.request, flags)?);
+        harness.read_library();
         let conversation = Conversation::kept_in(Transcript::open(&harness.transcript())?)?;
-
-        let model = (options.flags.model)
-            .or_else(|| {
-                harness
-                    .environment
-                    .get("ANTHROPIC_MODEL")
-                    .map(str::to_owned)
-            })
-            .or_else(|| harness.settings.first(|file| file.model.clone()));
-        let mut tools = tools::builtins();
-        tools.retain(|tool| {
-            tool.spec().name != "AskUserQuestion" || harness.frontend.person().is_some()
-        });
-        tools.extend(
-            harness
-                .mcp
-                .connect(&harness.settings.mcp_servers, &harness)
-                .await,
-        );
-        let profile = Profile {
-            identity: Identity::Main,
-            model: model.unwrap_or_else(|| "default".to_owned()),
-            system: context::SYSTEM.to_owned(),
-            tools,
-            has_mods_tools: true,
-            raises_hooks: true,
-            sources: context::sources(context::Briefing::Full),
-            most_requests: options.most_requests,
-        };
-        let agent = Arc::new(Agent::new(
-            &harness,
-            profile,
-            conversation,
-            harness.places.start.clone(),
-        ));
+        let agent =
+            Arc::new(main_agent::make(&harness, conversation, flags, options.most_requests).await?);
+        harness.subagents.work_for(&agent);
         announce(&agent).await;
         let watcher = tokio::spawn(Arc::clone(&agent).watch_files());
-        Ok(Self { agent, watcher })
+        Ok(Self {
+            agent,
+            watcher,
+            has_had_input: AtomicBool::new(false),
+        })
     }
 
     /// The main agent.
@@ -93,16 +64,28 @@ impl Session {
         &self.agent
     }
 
+    /// The ids of the subagents at work. When one in the background ends, the main agent's inbox is urgent.
+    pub fn subagents(&self) -> Vec<String> {
+        self.agent.harness().subagents.running()
+    }
+
+    /// Stops the subagent with this id, or all. Interrupting a turn stops all too.
+    pub fn stop_subagents(&self, id: Option<&str>) {
+        self.agent.harness().subagents.stop(id);
+    }
+
     /// Tells hooks and mods that the session is over, and stops what it started. `reason` is one of
     /// Claude Code's words: `clear`, `resume`, `prompt_input_exit` or `other`.
     pub async fn end(&self, reason: &str) {
         self.watcher.abort();
         let (harness, reason) = (self.agent.harness(), reason.to_owned());
+        harness.subagents.close().await;
         let mods = harness.runtime.raise(SessionEnd {
             reason: reason.clone(),
         });
         tokio::join!(mods, self.agent.fire(HookEvent::SessionEnd { reason }));
         tokio::join!(harness.hooks.close(), harness.mcp.close());
+        harness.remove_old_transcripts();
     }
 }
 
@@ -112,29 +95,34 @@ async fn announce(agent: &Agent) {
         [] => (StartCause::Startup, "startup"),
         _ => (StartCause::Resume, "resume"),
     };
-    let event = HookEvent::SessionStart {
-        source: source.to_owned(),
-        model: Some(harness.models.resolve(&agent.model_name())),
-    };
-    let (mods, hooks) = tokio::join!(
+    let (mods, from_hooks) = tokio::join!(
         harness.runtime.raise(SessionStart { cause }),
-        agent.fire(event)
+        agent.announce_to_hooks(source)
     );
-    hooks
-        .block
-        .into_iter()
-        .for_each(|complaint| agent.notice(complaint));
-    agent.inbox().post(
-        hooks
-            .context
-            .into_iter()
-            .chain(context::from_mods(mods.context)),
-    );
+    let from_mods = context::from_mods(mods.context);
+    agent.inbox().post(from_hooks.into_iter().chain(from_mods));
     agent.look_at_watched_files().await;
+}
+
+impl Agent {
+    /// Raises `SessionStart`, and gives what its hooks have for the model.
+    pub(crate) async fn announce_to_hooks(&self, source: &str) -> Vec<String> {
+        let event = HookEvent::SessionStart {
+            source: source.to_owned(),
+            model: Some(self.harness().models.resolve(&self.model_name())),
+        };
+        let hooks = self.fire(event).await;
+        hooks
+            .block
+            .into_iter()
+            .for_each(|complaint| self.notice(complaint));
+        hooks.context
+    }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
         self.watcher.abort();
+        self.stop_subagents(None);
     }
 }

@@ -1,143 +1,121 @@
 //! One turn: from what the person typed until nothing sends the model back to work.
 
+use std::{mem, sync::atomic::Ordering};
+
 use modhost_classic_hooks::HookEvent;
-use modhost_engine::{Cleared, Command, Steps};
-use modhost_protocol::{CommandRun, Objection, PromptSubmit, Reply, TurnComplete, TurnStart};
+use modhost_engine::{Cleared, Steps};
+use modhost_protocol::{Objection, PromptSubmit, TurnStart};
 
 use super::Session;
 use crate::{Agent, Block, Ending, Error, Turn, context, objection};
 
-/// How often `Stop` hooks may send the model back in one turn.
-const MOST_STOPS_BLOCKED: u32 = 8;
+/// What is left to do once the person's input has been taken.
+pub(super) enum Next {
+    Work,
+    End(Ending),
+}
+
+/// A prompt that the mods and hooks have passed.
+pub(super) struct Admitted {
+    pub text: String,
+    /// What they add for the model.
+    pub notes: Vec<String>,
+}
 
 impl Session {
-    /// Takes what the person typed: a mod's `/command`, or else a prompt for the model.
+    /// Takes what the person typed: one of the [commands](Self::commands), or else a prompt for the
+    /// model. A command's answer is the turn's.
     pub async fn submit(&self, text: &str, turn: &mut Turn) -> Result<Ending, Error> {
+        self.agent.end_loan();
+        if self.has_had_input.swap(true, Ordering::Relaxed) {
+            self.agent.harness().read_library();
+        }
         let stop = turn.stop.clone();
-        if let Some((command, run)) = self.command_in(text) {
-            let ending = stop
-                .run_until_cancelled(self.run_command(command, run, turn))
-                .await;
-            return Ok(ending.unwrap_or(Ending::Interrupted));
-        }
-        self.agent.model()?;
-        match stop.run_until_cancelled(self.admit_prompt(text)).await {
-            Some(Ok(blocks)) => self.agent.tell(blocks).await?,
-            Some(Err(refusal)) => return Ok(Ending::Refused(refusal)),
-            None => return Ok(Ending::Interrupted),
-        }
-        self.work(turn, false).await
+        let ending = match stop.run_until_cancelled(self.take(text, turn)).await {
+            Some(Ok(Next::Work)) => self.agent.finish(turn, false).await,
+            Some(Ok(Next::End(ending))) => Ok(ending),
+            Some(Err(error)) => Err(error),
+            None => Ok(Ending::Interrupted),
+        };
+        self.close_turn(turn);
+        ending
     }
 
     /// Lets the model work on what woke it. Call it once the agent's inbox is urgent.
     pub async fn wake(&self, turn: &mut Turn) -> Result<Ending, Error> {
-        self.work(turn, true).await
+        let ending = self.agent.finish(turn, true).await;
+        self.close_turn(turn);
+        ending
     }
 
-    fn command_in(&self, text: &str) -> Option<(Command, CommandRun)> {
-        let typed = text.trim().strip_prefix('/')?;
-        let (name, arguments) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
-        let commands = self.agent.harness().runtime.commands();
-        let command = commands
-            .into_iter()
-            .find(|command| command.name() == name)?;
-        let (name, arguments) = (name.to_owned(), arguments.trim_start().to_owned());
-        Some((command, CommandRun { name, arguments }))
-    }
-
-    async fn run_command(&self, command: Command, run: CommandRun, turn: &mut Turn) -> Ending {
-        let steps = CommandSteps {
-            agent: &self.agent,
-            command,
-        };
-        let dispatched = self.agent.harness().runtime.dispatch(run, &steps).await;
-        self.agent
-            .inbox()
-            .post(context::from_mods(dispatched.context));
-        match dispatched.result {
-            Ok(reply) => {
-                turn.answer = reply.text;
-                Ending::Done
-            }
-            Err(refusal) => Ending::Refused(refusal.to_string()),
+    /// An interrupt reaches the subagents in the background too.
+    fn close_turn(&self, turn: &mut Turn) {
+        self.agent.end_loan();
+        turn.usage += mem::take(&mut *self.agent.harness().spent_aside.lock());
+        if turn.stop.is_cancelled() {
+            self.stop_subagents(None);
         }
     }
 
-    /// Sends a prompt through the mods and hooks, and gives what the model is to be told.
-    async fn admit_prompt(&self, text: &str) -> Result<Vec<Block>, String> {
+    async fn take(&self, text: &str, turn: &mut Turn) -> Result<Next, Error> {
+        if let Some((target, run)) = self.command_in(text) {
+            return self.run_command(target, run, turn).await;
+        }
+        self.agent.model()?;
+        match self.admit_prompt(text).await {
+            Ok(prompt) => self.start_on_prompt(prompt).await,
+            Err(refusal) => Ok(Next::End(Ending::Refused(refusal))),
+        }
+    }
+
+    pub(super) async fn start_on_prompt(&self, mut prompt: Admitted) -> Result<Next, Error> {
+        let attached = self.agent.attach_mentioned(&prompt.text).await;
+        prompt.notes.extend(attached.notes);
+        let images = attached
+            .images
+            .into_iter()
+            .map(|source| Block::Image { source });
+        self.start_turn(prompt, images.collect()).await
+    }
+
+    pub(super) async fn start_turn(
+        &self,
+        Admitted { text, notes }: Admitted,
+        images: Vec<Block>,
+    ) -> Result<Next, Error> {
+        let start = TurnStart {
+            prompt: text.clone(),
+        };
+        let started = self.agent.harness().runtime.raise(start).await;
+        let notes = notes.into_iter().chain(context::from_mods(started.context));
+        let blocks = [Block::text(text)].into_iter().chain(images);
+        self.agent
+            .tell(
+                blocks
+                    .chain(notes.map(|note| Block::reminder(&note)))
+                    .collect(),
+            )
+            .await?;
+        Ok(Next::Work)
+    }
+
+    /// Sends a prompt through the mods and hooks.
+    pub(super) async fn admit_prompt(&self, text: &str) -> Result<Admitted, String> {
         let harness = self.agent.harness();
         let steps = PromptSteps {
             agent: &self.agent,
             notes: Default::default(),
         };
+        let text = text.to_owned();
         let submitted = harness
             .runtime
-            .dispatch(
-                PromptSubmit {
-                    text: text.to_owned(),
-                },
-                &steps,
-            )
+            .dispatch(PromptSubmit { text }, &steps)
             .await;
         submitted.result.map_err(|refusal| refusal.to_string())?;
-        let prompt = submitted.event.text;
-        harness.requests.lock().push(prompt.clone());
-        let started = harness
-            .runtime
-            .raise(TurnStart {
-                prompt: prompt.clone(),
-            })
-            .await;
-        let from_mods = context::from_mods([submitted.context, started.context].concat());
-        let notes = steps.notes.into_inner().into_iter().chain(from_mods);
-        Ok([Block::text(prompt)]
-            .into_iter()
-            .chain(notes.map(|note| Block::reminder(&note)))
-            .collect())
-    }
-
-    async fn work(&self, turn: &mut Turn, is_woken: bool) -> Result<Ending, Error> {
-        let (agent, mut by_hooks, mut by_mods) = (&self.agent, 0, 0);
-        loop {
-            let ending = agent.work(turn).await?;
-            if ending != Ending::Done {
-                return Ok(ending);
-            }
-            let hooks = agent.fire(HookEvent::Stop {
-                stop_hook_active: is_woken || by_hooks > 0,
-                last_assistant_message: Some(turn.answer.clone()),
-            });
-            let Some(hooks) = turn.stop.run_until_cancelled(hooks).await else {
-                return Ok(Ending::Interrupted);
-            };
-            if let Some(reason) = hooks.halt {
-                return Ok(Ending::Halted(reason));
-            }
-            let objection = hooks
-                .block
-                .map(|reason| format!("A hook says that you are not done: {reason}"));
-            let mut notes: Vec<_> = objection.into_iter().chain(hooks.context).collect();
-            if !notes.is_empty() && by_hooks < MOST_STOPS_BLOCKED {
-                by_hooks += 1;
-            } else {
-                if !notes.is_empty() {
-                    agent.notice(format!(
-                        "Stop hooks sent the model back {by_hooks} times, which is the limit"
-                    ));
-                }
-                let complete = TurnComplete {
-                    answer: turn.answer.clone(),
-                    sent_back: by_mods,
-                };
-                notes = context::from_mods(agent.harness().runtime.raise(complete).await.context)
-                    .collect();
-                by_mods += 1;
-            }
-            if notes.is_empty() {
-                return Ok(Ending::Done);
-            }
-            agent.inbox().post(notes);
-        }
+        let (text, mut notes) = (submitted.event.text, steps.notes.into_inner());
+        harness.requests.lock().push(text.clone());
+        notes.extend(context::from_mods(submitted.context));
+        Ok(Admitted { text, notes })
     }
 }
 
@@ -169,20 +147,4 @@ impl Steps<PromptSubmit> for PromptSteps<'_> {
     }
 
     async fn run(&self, _: Cleared<PromptSubmit>) {}
-}
-
-struct CommandSteps<'a> {
-    agent: &'a Agent,
-    command: Command,
-}
-
-impl Steps<CommandRun> for CommandSteps<'_> {
-    async fn permit(&self, run: &CommandRun, questions: Vec<Objection>) -> Result<(), Objection> {
-        let text = format!("/{} {}", run.name, run.arguments);
-        self.agent.approve_input(&text, &questions).await
-    }
-
-    async fn run(&self, run: Cleared<CommandRun>) -> Reply {
-        self.command.run(run).await
-    }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Mode, hooks::HookSettings, tools::SandboxSettings};
+use crate::{Mode, hooks::HookSettings, skills::Visibility, tools::SandboxSettings};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an object of settings")]
@@ -13,6 +13,13 @@ pub(crate) struct SettingsFile {
     /// People write numbers and booleans here too.
     pub env: BTreeMap<String, Value>,
     pub model: Option<String>,
+    pub agent: Option<String>,
+    pub auto_compact_enabled: Option<bool>,
+    pub cleanup_period_days: Option<u32>,
+    pub disable_skill_shell_execution: bool,
+    pub skill_listing_budget_fraction: Option<f64>,
+    pub skill_listing_max_desc_chars: Option<usize>,
+    pub skill_overrides: BTreeMap<String, Visibility>,
     pub always_thinking_enabled: Option<bool>,
     pub permissions: PermissionSettings,
     pub hooks: HookSettings,
@@ -60,6 +67,7 @@ impl SettingsFile {
                 ..self.permissions
             },
             sandbox: self.sandbox.restrictions(),
+            disable_skill_shell_execution: self.disable_skill_shell_execution,
             disabled_mcpjson_servers: self.disabled_mcpjson_servers,
             claude_md_excludes: self.claude_md_excludes,
             auto_memory_enabled: self.auto_memory_enabled.filter(|is_on| !is_on),
@@ -73,6 +81,7 @@ impl SettingsFile {
         let permissions = &self.permissions;
         !(self.env.is_empty()
             && self.model.is_none()
+            && self.agent.is_none()
             && self.hooks.is_empty()
             && permissions.allow.is_empty()
             && permissions.default_mode.is_none()

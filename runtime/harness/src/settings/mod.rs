@@ -22,6 +22,8 @@ use crate::{Mode, Places, tools::McpConfig};
 pub struct Flags {
     /// `--model`
     pub model: Option<String>,
+    /// `--agent`
+    pub agent: Option<String>,
     /// `--permission-mode`
     pub mode: Option<Mode>,
     /// `--allowedTools`. Each may hold several rules, between commas or spaces.

@@ -68,16 +68,17 @@ impl Builtin for Bash {
             return Err("A command cannot hold a NUL character.".to_owned());
         }
         let (harness, cwd) = (agent.harness(), agent.cwd());
+        let permissions = agent.permissions();
         if !cwd.is_dir() {
-            let moved = move_to(&harness.places.start, agent).await;
-            let (cwd, start) = (cwd.display(), harness.places.start.display());
+            let moved = move_to(permissions.start(), agent).await;
+            let (cwd, start) = (cwd.display(), permissions.start().display());
             return Err(format!(
                 "Nothing ran: {cwd} is gone. The folder is now {start}.{moved}"
             ));
         }
         let environment = &harness.environment;
         let (mut command, placeholders) = match harness.sandbox_for(&line) {
-            Some(sandbox) => sandbox.command("bash", harness, &cwd)?,
+            Some(sandbox) => sandbox.command("bash", harness, &permissions, &cwd)?,
             None => (environment.command("bash"), Vec::new()),
         };
         command.args(["--norc", "--noprofile", "-c", WRAPPER, "bash"]);
@@ -163,11 +164,11 @@ fn result(line: &str, exit_code: Option<i32>, output: String, timeout: Duration)
 
 /// Follows a `cd`, unless it left the working folders. Gives what the model should know of it.
 async fn move_to(folder: &Path, agent: &Agent) -> String {
-    let harness = agent.harness();
-    let (folder, note) = if harness.permissions.is_working_path(folder) {
+    let permissions = agent.permissions();
+    let (folder, note) = if permissions.is_working_path(folder) {
         (folder, String::new())
     } else {
-        let start = harness.places.start.as_path();
+        let start = permissions.start();
         (
             start,
             format!("\nThe working folder was put back to {}.", start.display()),

@@ -44,6 +44,15 @@ pub(crate) struct Seen {
     hasher: RandomState,
 }
 
+impl Clone for Seen {
+    fn clone(&self) -> Self {
+        Self {
+            hashes: Mutex::new(self.hashes.lock().clone()),
+            hasher: self.hasher.clone(),
+        }
+    }
+}
+
 impl Seen {
     pub fn note(&self, path: &Path, bytes: &[u8]) {
         self.note_resolved(real_path(path), bytes);
@@ -51,6 +60,11 @@ impl Seen {
 
     pub fn note_resolved(&self, real: PathBuf, bytes: &[u8]) {
         self.hashes.lock().insert(real, self.hasher.hash_one(bytes));
+    }
+
+    /// For a conversation that no longer holds what was read.
+    pub fn forget(&self) {
+        self.hashes.lock().clear();
     }
 
     /// Refuses to lose what the model has not seen.

@@ -40,6 +40,11 @@ pub trait Tool: Send + Sync {
         Ok(())
     }
 
+    /// What one call does to the world, if that depends on its input.
+    fn nature_of(&self, _input: &Value, _agent: &Agent) -> Nature {
+        self.spec().nature
+    }
+
     /// Runs it. Only the end of the one path has a cleared call. Dropping the future must stop it.
     async fn run(&self, call: Cleared<ToolCall>, agent: &Agent) -> Output;
 
@@ -85,14 +90,16 @@ pub enum Nature {
     Organises,
     /// It is a mod's, and needs no approval: the mod's grants bound what it does.
     Granted,
+    /// It needs no approval: it starts a subagent, whose own calls are judged.
+    Delegates,
     /// It may change anything.
     Acts,
 }
 
 impl Nature {
     /// Whether calls may run side by side.
-    pub fn is_read_only(self) -> bool {
-        matches!(self, Self::Reads | Self::Fetches)
+    pub fn may_overlap(self) -> bool {
+        matches!(self, Self::Reads | Self::Fetches | Self::Delegates)
     }
 }
 
@@ -143,6 +150,11 @@ pub trait Builtin: Send + Sync + Sized + 'static {
     const TEXT_AT: &[&str] = &[];
     /// What it takes.
     type Input: DeserializeOwned + JsonSchema + Send;
+
+    /// What one call does to the world, if that depends on its input.
+    fn nature_of(_input: &Value, _agent: &Agent) -> Nature {
+        Self::NATURE
+    }
 
     /// Runs it. An error is a failed call, in words for the model.
     fn run(
@@ -211,6 +223,10 @@ impl<T: Builtin> Tool for Typed<T> {
         self.parse(input).map(drop)
     }
 
+    fn nature_of(&self, input: &Value, agent: &Agent) -> Nature {
+        T::nature_of(input, agent)
+    }
+
     async fn run(&self, call: Cleared<ToolCall>, agent: &Agent) -> Output {
         let run = async { self.tool.run(self.parse(&call.input)?, agent).await };
         run.await.unwrap_or_else(Output::failed)
@@ -243,6 +259,8 @@ pub fn builtins() -> Vec<Arc<dyn Tool>> {
         write::Write.into_tool(),
         web_fetch::WebFetch.into_tool(),
         ask::AskUserQuestion.into_tool(),
+        crate::subagents::AgentTool.into_tool(),
+        crate::skills::SkillTool.into_tool(),
     ]);
     tools.extend(tasks::tools());
     tools

@@ -9,7 +9,7 @@ use tokio::process::Command;
 
 use super::placeholders::Placeholders;
 use crate::{
-    Harness, Places, Settings,
+    Harness, Permissions, Places, Settings,
     permissions::{CommandPattern, PROTECTED},
 };
 
@@ -100,6 +100,7 @@ impl Sandbox {
         &self,
         program: &str,
         harness: &Harness,
+        permissions: &Permissions,
         cwd: &Path,
     ) -> Result<(Command, Vec<Placeholders>), String> {
         if harness.environment.locate("bwrap").is_none() {
@@ -115,7 +116,7 @@ impl Sandbox {
         for folder in EMPTIED.iter().filter(|folder| Path::new(folder).is_dir()) {
             command.args(["--tmpfs", folder]);
         }
-        let working = harness.permissions.working_folders();
+        let working = permissions.working_folders();
         let mut bind = |how: &str, path: &Path| {
             if path.exists() {
                 command.arg(how).arg(path).arg(path);
@@ -139,7 +140,7 @@ impl Sandbox {
             })
         });
         let held: Vec<_> = held.collect::<Result<_, _>>()?;
-        let (unreadable, unwritable) = harness.permissions.denied_paths();
+        let (unreadable, unwritable) = permissions.denied_paths();
         let read_only = (held.iter().flat_map(Placeholders::paths))
             .chain(&protected)
             .chain(&unwritable)

@@ -1,4 +1,5 @@
-//! The files in which a project asks things of the harness: its settings and its MCP servers.
+//! The files in which a project asks things of the harness: its settings, its MCP servers, and
+//! those of its skills and subagents that want more than to be read.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -6,12 +7,21 @@ use std::path::{Path, PathBuf};
 use super::{Decided, Kept, remembered};
 use crate::project::CONFIG;
 use crate::typed::read_text;
-use crate::{FileError, Layer, MCP_FILE, Request, Scope};
+use crate::{FileError, Layer, MCP_FILE, Request, Scope, Shelf, disk};
+
+/// The keys of a skill or a subagent that grant something.
+const GRANTING_KEYS: [&str; 5] = [
+    "allowed-tools",
+    "hooks",
+    "mcpServers",
+    "permissionMode",
+    "memory",
+];
 
 /// Texts, by their path from the project's root.
 pub(super) type Texts = BTreeMap<String, String>;
 
-/// A project's settings files and `.mcp.json`, as the person trusted them.
+/// A project's settings files, `.mcp.json`, skills and subagents, as the person trusted them.
 #[derive(Debug, Clone, Default)]
 pub struct TrustedFiles {
     texts: BTreeMap<PathBuf, String>,
@@ -25,7 +35,7 @@ impl TrustedFiles {
     pub fn read(request: &Request) -> Result<Self, FileError> {
         let scope = remembered(&request.scope);
         let (texts, outside) = if request.trust {
-            (current(&scope, &Texts::new())?, None)
+            (settings(&scope, &Texts::new())?, None)
         } else {
             let decided = Decided::about(&scope)?;
             let copy = decided.as_ref().and_then(Decided::kept);
@@ -62,6 +72,34 @@ impl TrustedFiles {
     pub fn get(&self, path: &Path) -> Option<&str> {
         self.texts.get(path).map(String::as_str)
     }
+
+    /// The text of a skill or a subagent that may have all that it asks for, given what its file
+    /// holds `now`. An edit that asks for nothing needs no trust, and so sets the copy aside.
+    pub fn vouched<'a>(
+        &'a self,
+        path: &Path,
+        now: &'a str,
+        leaves_project: bool,
+    ) -> Option<&'a str> {
+        match self.takes_all {
+            true => Some(now),
+            false => self.get(path).filter(|_| leaves_project || asks(now)),
+        }
+    }
+}
+
+/// Whether a skill or a subagent seems to want trust. One that this overlooks is never granted anything.
+fn asks(text: &str) -> bool {
+    let grants = |(key, value): (&str, &str)| {
+        let key = key.trim_end().trim_matches(['"', '\'']);
+        GRANTING_KEYS.contains(&key) || key == "model" && value.contains('/')
+    };
+    text.contains("!`")
+        || text.contains("```!")
+        || text
+            .lines()
+            .filter_map(|line| line.split_once(':'))
+            .any(grants)
 }
 
 pub(super) fn kept(kept: Option<&Kept>) -> Texts {
@@ -72,6 +110,29 @@ pub(super) fn kept(kept: Option<&Kept>) -> Texts {
 
 /// The files as they are now. Those that were `trusted` from another folder of the project count too.
 pub(super) fn current(scope: &Scope, trusted: &Texts) -> Result<Texts, FileError> {
+    let root = scope.project().root();
+    let (markdown, others): (Texts, Texts) =
+        (trusted.clone().into_iter()).partition(|(name, _)| name.ends_with(".md"));
+    let mut paths: Vec<_> = markdown.keys().map(|name| root.join(name)).collect();
+    for folder in scope.project_claude_folders() {
+        for shelf in [Shelf::Skills, Shelf::Commands, Shelf::Agents] {
+            paths.extend(shelf.files(&folder).into_iter().map(|(_, path)| path));
+        }
+    }
+    // The harness reports one that cannot be read, and does not use it.
+    let asking = paths.iter().filter_map(|path| {
+        let (name, text) = (
+            path.strip_prefix(root).ok()?.to_str()?,
+            read_text(path).ok()??,
+        );
+        (asks(&text) || !disk::real(path).starts_with(root)).then(|| (name.to_owned(), text))
+    });
+    let mut texts = settings(scope, &others)?;
+    texts.extend(asking);
+    Ok(texts)
+}
+
+fn settings(scope: &Scope, trusted: &Texts) -> Result<Texts, FileError> {
     let root = scope.project().root();
     let settings = scope
         .settings_files()

@@ -207,7 +207,7 @@ impl Review {
         )
     }
 
-    /// The same for each settings file, and `.mcp.json`, that has changed, by its path from the root.
+    /// The same for each of the agent's files that has changed, by its path from the root.
     pub fn agent_file_diffs(&self) -> BTreeMap<String, Vec<String>> {
         let (old, new) = (&self.trusted_agent_files, &self.agent_files);
         let names = old

@@ -20,7 +20,7 @@ use crate::{
 };
 
 const LONGEST_INPUT: u64 = 8 << 20;
-/// How often work in the background may wake the model, so that a run always ends.
+/// How often hooks in the background may wake the model, so that a run always ends.
 const MOST_WAKINGS: u32 = 8;
 
 #[derive(Args)]
@@ -124,8 +124,12 @@ async fn work(
     turn: &mut Turn,
 ) -> std::result::Result<Ending, Error> {
     let mut ending = session.submit(prompt, turn).await?;
-    for _ in 0..MOST_WAKINGS {
-        if ending != Ending::Done {
+    let mut wakings = 0;
+    while ending == Ending::Done {
+        if session.subagents().is_empty() {
+            wakings += 1;
+        }
+        if wakings > MOST_WAKINGS {
             break;
         }
         ending = match turn

@@ -8,7 +8,7 @@ use std::{
 };
 
 use clap::ValueEnum;
-use modhost_harness::{Called, Ending, Error, Event, Frontend, Session, Turn};
+use modhost_harness::{Called, Compaction, Ending, Error, Event, Frontend, Session, Turn};
 use serde_json::{Value, json};
 
 use crate::{
@@ -52,8 +52,7 @@ impl Report {
         self.session_id
             .get_or_init(|| harness.session_id().to_owned());
         self.stream(|| {
-            let mut tools: Vec<_> = agent.tools().iter().map(|tool| tool.spec().name.clone()).collect();
-            tools.retain(|name| !harness.permissions.withdraws(name));
+            let tools: Vec<_> = agent.offered_tools().iter().map(|tool| tool.spec().name.clone()).collect();
             let mods: Vec<_> = harness.runtime.mods().iter().map(|one| one.name().to_owned()).collect();
             json!({
                 "type": "system", "subtype": "init", "cwd": agent.cwd().to_string_lossy(), "tools": tools,
@@ -143,6 +142,11 @@ impl Frontend for Report {
                 json!({ "type": "assistant", "message": message, "agent_id": subagent })
             }),
             Event::Called(called) => self.called(&called, subagent),
+            Event::Compaction(Compaction::Failed(why)) => terminal::warn(format_args!("no summary was made: {why}")),
+            Event::Compaction(Compaction::Summarised { before, .. }) => self.stream(|| {
+                json!({ "type": "system", "subtype": "compact_boundary", "compact_metadata": { "pre_tokens": before }, "agent_id": subagent })
+            }),
+            Event::Compaction(_) | Event::SubagentStarted { .. } | Event::SubagentEnded { .. } => {}
             Event::Text(_) | Event::Thinking(_) | Event::Running(_) => {}
         }
     }

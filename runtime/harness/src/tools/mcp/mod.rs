@@ -29,6 +29,12 @@ const LONGEST_NAME: usize = 64;
 pub struct McpServers(Mutex<BTreeMap<String, Connection>>);
 
 impl McpServers {
+    /// What rules and the model call a server, or `SERVER__TOOL`.
+    pub(crate) fn name_of(own: &str) -> String {
+        let is_odd = |letter: char| !letter.is_ascii_alphanumeric() && letter != '-';
+        format!("mcp__{own}").replace(is_odd, "_")
+    }
+
     /// Connects to servers side by side, and gives their tools. One that fails is reported and left out.
     pub async fn connect(
         &self,
@@ -97,8 +103,7 @@ struct McpTool {
 
 impl McpTool {
     fn new(server: &str, tool: rmcp::model::Tool, peer: &Peer<RoleClient>) -> Self {
-        let is_odd = |letter: char| !letter.is_ascii_alphanumeric() && letter != '-';
-        let mut name = format!("mcp__{server}__{}", tool.name).replace(is_odd, "_");
+        let mut name = McpServers::name_of(&format!("{server}__{}", tool.name));
         if name.len() > LONGEST_NAME {
             let digest = modhost_policy::Digest::of(name.as_bytes()).to_string();
             name.replace_range(LONGEST_NAME - 8.., &digest[..8]);

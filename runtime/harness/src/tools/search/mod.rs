@@ -15,7 +15,7 @@ use modhost_policy::real_path;
 use tokio_util::sync::CancellationToken;
 
 use super::Output;
-use crate::{Agent, Harness};
+use crate::{Agent, Permissions};
 
 const REPOSITORIES: [&str; 4] = [".git", ".hg", ".svn", ".jj"];
 
@@ -23,7 +23,7 @@ const REPOSITORIES: [&str; 4] = [".git", ".hg", ".svn", ".jj"];
 struct Search {
     root: PathBuf,
     cwd: PathBuf,
-    harness: Arc<Harness>,
+    permissions: Arc<Permissions>,
     given_up: CancellationToken,
 }
 
@@ -36,7 +36,7 @@ impl Search {
         let search = Self {
             root: agent.path(path.unwrap_or(".")),
             cwd: agent.cwd(),
-            harness: Arc::clone(agent.harness()),
+            permissions: agent.permissions(),
             given_up: CancellationToken::new(),
         };
         if !search.root.is_dir() && !search.root.is_file() {
@@ -68,12 +68,7 @@ impl Search {
         files.map(ignore::DirEntry::into_path).filter(move |path| {
             let within = path.strip_prefix(&self.root).unwrap_or(path);
             let is_root = within.as_os_str().is_empty();
-            wanted(within)
-                && (is_root
-                    || !self
-                        .harness
-                        .permissions
-                        .hides(path, &real_root.join(within)))
+            wanted(within) && (is_root || !self.permissions.hides(path, &real_root.join(within)))
         })
     }
 

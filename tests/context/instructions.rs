@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{EDITS, edit, link, marks, marks_in, project, read};
-use crate::support::{assert_has, bash};
+use crate::support::{Model, Run, assert_has, bash};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn instructions_come_from_the_widest_to_the_nearest_and_deeper_ones_wait() {
@@ -199,6 +199,15 @@ async fn a_resumed_session_is_sent_only_what_it_lacks() {
     let model = scratch.play(&["--continue"], script).await.model;
     assert_eq!(marks(&model), ["NEW", "", "B"]);
     assert_eq!(model.told().matches("MK_ROOT").count(), 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_session_that_ended_on_a_read_gets_that_files_instructions_when_it_resumes() {
+    let scratch = project(&[("a/CLAUDE.md", "MK_A"), ("a/file", "text")]);
+    let model = Model::start(vec![read("a/file")]).await;
+    let mut agent = scratch.agent(&model.server.url, &["Begin.", "--max-turns", "1"]);
+    agent.run().exits(1);
+    assert_eq!(marks(&scratch.play(&["--continue"], []).await.model), ["A"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -56,6 +56,6 @@ fn split(text: &str) -> impl Iterator<Item = String> {
         depth = depth.saturating_sub(usize::from(")]}".contains(letter)));
         depth == 0 && (letter == ',' || letter == '\n')
     });
-    let items = items.map(|item| item.trim().trim_matches(['"', '\'']));
+    let items = items.map(|item| item.trim().trim_matches(['"', '\'', '“', '”', '‘', '’']));
     items.filter(|item| !item.is_empty()).map(str::to_owned)
 }

@@ -18,7 +18,7 @@ use serde_saphyr::{DuplicateKeyPolicy, MessageFormatter, UserMessageFormatter};
 /// How many values of one file may need quotes. Each costs another parse.
 const MOST_MENDED: usize = 32;
 
-/// A Markdown file. A byte-order mark and CRLF line ends are read as if they were not there.
+/// A Markdown file. A byte-order mark is dropped, and every line ends with LF.
 #[derive(Clone, Debug)]
 pub struct Markdown {
     path: PathBuf,
@@ -37,6 +37,7 @@ impl Markdown {
     /// Takes text that is already in memory; `path` is for errors.
     pub fn new(text: &str, path: &Path) -> Self {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = text.replace('\r', "\n");
         let (header, body) = split(&text).unwrap_or_default();
         Self {
             path: path.to_owned(),

@@ -8,10 +8,14 @@ pub(super) fn key_of(line: &str) -> Option<&str> {
     (is_key && rest.chars().next().is_none_or(char::is_whitespace)).then_some(key)
 }
 
-/// Quotes the value that the parser stumbled over on a line (counted from 0), if that could help.
+/// Quotes the value that the parser stumbled over on a line (counted from 0), or indents with spaces
+/// in place of tabs, if that could help.
 pub(super) fn mend(yaml: &str, stumbled: usize) -> Option<String> {
     let mut lines: Vec<_> = yaml.lines().map(str::to_owned).collect();
     let stumbled = stumbled.min(lines.len().checked_sub(1)?);
+    if lines[stumbled].starts_with('\t') {
+        return Some(yaml.replace("\n\t", "\n  ").replace("  \t", "    "));
+    }
     let top = lines[..=stumbled]
         .iter()
         .rposition(|line| key_of(line).is_some())?;

@@ -26,6 +26,8 @@ fn a_list_may_be_typed_in_any_of_the_usual_ways() {
         "paths: '*.{ts,tsx},!lib/[id]/**'",
         "paths: \"*.{ts,tsx}\", \"!lib/[id]/**\"",
         "paths: '*.{ts,tsx}', '!lib/[id]/**'",
+        "paths:\r  - “*.{ts,tsx}”\r  - ‘!lib/[id]/**’",
+        "paths:\n\t- *.{ts,tsx}\n\t- !lib/[id]/**",
         "paths: [*.{ts,tsx}, !lib/[id]/**]",
         "paths: [\"*.{ts,tsx}\",\n  \"!lib/[id]/**\"]",
         "paths:\n  - *.{ts,tsx} # typed\n  - !lib/[id]/**",

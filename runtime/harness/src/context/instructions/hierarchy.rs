@@ -144,3 +144,46 @@ fn file(folder: &Path, name: &str, level: Level, home: &Path) -> Option<Candidat
     let real = real_path(&path);
     Some(Candidate::new(path, real, Kind::Instructions, level, home))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use modhost_policy::{Home, Project, Scope};
+    use serde_json::json;
+
+    use super::*;
+    use crate::{Permissions, Places, Settings, context::instructions::at_start};
+
+    #[test]
+    fn the_administrators_files_come_first_and_nothing_keeps_them_out() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = real_path(scratch.path());
+        let names = [
+            "etc/CLAUDE.md",
+            "etc/more.md",
+            "etc/.claude/rules/a.md",
+            "home/.claude/rules/b.md",
+        ];
+        for name in names.iter().chain(&["app/CLAUDE.md"]) {
+            fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
+            fs::write(root.join(name), "See @more.md").unwrap();
+        }
+        let app = root.join("app");
+        let scope = Scope::new(Project::discover(&app), Home::at(&root));
+        let places = Places::new(&scope.with_user_folder(&root.join("home")), &app);
+        let users =
+            json!({"claudeMdExcludes": ["**/CLAUDE.md"], "permissions": {"deny": ["Read(//**)"]}});
+        let settings = Settings::of(&[json!({}), users], &app);
+        let permissions = Permissions::new(&settings, &places, &mut Vec::new()).unwrap();
+        let gate = Gate::new(&places, &settings, &permissions);
+
+        let batch = at_start(&Hierarchy::read(&gate, &root.join("etc"), &app), &gate);
+        let sent = batch
+            .entries
+            .into_iter()
+            .filter(|entry| entry.outcome.is_ok());
+        let sent: Vec<_> = sent.map(|entry| entry.file.path).collect();
+        assert_eq!(sent, names.map(|name| root.join(name)));
+    }
+}

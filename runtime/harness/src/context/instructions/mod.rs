@@ -29,6 +29,7 @@ pub(super) use hierarchy::Hierarchy;
 pub(super) use markup::Markup;
 use modhost_classic_hooks::HookEvent;
 use modhost_policy::{CLAUDE_MANAGED, FileError};
+use modhost_protocol::ToolCall;
 use parking_lot::Mutex;
 pub(super) use survey::Survey;
 pub use survey::outside_files;
@@ -71,6 +72,8 @@ impl Source for Instructions {
     async fn before_request(&self, agent: &Agent) -> Vec<String> {
         let is_resumed = self.hierarchy.lock().is_none();
         if is_resumed {
+            // That conversation may have ended between its last calls and their instructions.
+            self.touched.lock().extend(last_files(agent));
             return self.catch_up(agent).await;
         }
         let files = self.touched.lock().clone();
@@ -193,6 +196,22 @@ fn with_notes<T>(agent: &Agent, look: impl FnOnce(HashMap<&str, &str>) -> T) -> 
             .filter_map(|note| Some((file_named_in(note)?, note)))
             .collect(),
     )
+}
+
+/// The files that the model's last reply read or wrote with the file tools.
+fn last_files(agent: &Agent) -> Vec<PathBuf> {
+    let conversation = agent.conversation();
+    let last = (conversation.messages().iter()).rfind(|message| message.role() == Role::Assistant);
+    let cwd = agent.cwd();
+    let calls = last.into_iter().flat_map(|reply| reply.calls());
+    let calls = calls.filter(|call| matches!(&*call.name, "Read" | "Write" | "Edit"));
+    let files = calls.flat_map(|call| {
+        ToolCall::new(&call.name, call.input.clone(), cwd.to_string_lossy()).files
+    });
+    files
+        .map(PathBuf::from)
+        .filter(|file| file.is_file())
+        .collect()
 }
 
 fn file_named_in(note: &str) -> Option<&str> {

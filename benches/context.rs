@@ -49,6 +49,7 @@ async fn time_with(count: usize) -> Duration {
     let time = block_in_place(|| process(&mut scratch.agent(&model.server.url, &["Begin."]), 0));
     if count > 0 {
         assert_has(&model.told(), "# Rule 198");
+        assert_has(&model.told(), "- job-199");
     }
     time
 }

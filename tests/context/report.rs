@@ -134,3 +134,64 @@ async fn the_report_has_the_files_and_the_sizes_that_the_model_is_sent() {
         .collect();
     assert_eq!((listed.len(), listed), (5, sent.collect::<Vec<_>>()));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn skills_and_subagents_are_listed_with_those_that_the_model_is_not_told_of() {
+    let described = |more: &str| format!("---\ndescription: Helps\n{more}\n---\nBody");
+    let long = format!("---\ndescription: {}\n---\nBody", "word ".repeat(400));
+    let scratch = project(&[
+        ("~/.claude/skills/tidy/SKILL.md", &described("")),
+        (".claude/skills/tidy/SKILL.md", &described("")),
+        (".claude/skills/long/SKILL.md", &long),
+        (".claude/skills/bad/SKILL.md", &described("paths: [a")),
+        (".claude/skills/sql/SKILL.md", &described("paths: db/**")),
+        (
+            ".claude/commands/ship.md",
+            &described("disable-model-invocation: true"),
+        ),
+        (".claude/agents/critic.md", &described("name: critic")),
+        (".claude/agents/rogue.md", &described("name: rogue")),
+        ("db/.claude/skills/migrate/SKILL.md", &described("")),
+        ("db/a.sql", "text"),
+    ]);
+    scratch.settings(json!({"permissions": {"deny": ["Agent(rogue)"]}}));
+    let report = scratch
+        .modhost(&["context", "--json", "db/a.sql"])
+        .run()
+        .exits(0)
+        .json();
+    let named = |rows: &Value| {
+        let rows = rows
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|row| row["level"] != "built-in");
+        let name = |row: &Value| {
+            Some(format!(
+                "{} {}",
+                row["name"].as_str()?,
+                row["status"].as_str()?
+            ))
+        };
+        let mut names: Vec<_> = rows.filter_map(name).collect();
+        names.sort();
+        names.join(", ")
+    };
+    assert_eq!(
+        named(&report["sources"]),
+        "bad broken, critic sent, long cut, rogue withheld, ship waiting, sql waiting, tidy sent, tidy shadowed"
+    );
+    assert_eq!(named(&report["reading"]["adds"]), "migrate sent, sql sent");
+
+    let requests = scratch.play(&[], [read("db/a.sql")]).await.model.requests();
+    let listed = |request: &Value| {
+        let all = [
+            "bad", "critic", "long", "migrate", "rogue", "ship", "sql", "tidy",
+        ]
+        .into_iter();
+        Vec::from_iter(all.filter(|name| request.to_string().contains(&format!("- {name}: "))))
+            .join(" ")
+    };
+    assert_eq!(listed(&requests[0]), "critic long tidy");
+    assert_eq!(listed(&requests[1]), "critic long migrate sql tidy");
+}

@@ -90,6 +90,13 @@ impl Harness {
         })
     }
 
+    /// The model that a session begins with, unless a flag or its kind of agent names another.
+    pub(crate) fn usual_model(&self) -> String {
+        let usual = self.environment.get("ANTHROPIC_MODEL").map(str::to_owned);
+        let usual = usual.or_else(|| self.settings.first(|file| file.model.clone()));
+        usual.unwrap_or_else(|| "default".to_owned())
+    }
+
     /// What `--resume` takes.
     pub fn session_id(&self) -> &str {
         &self.runtime.session().id

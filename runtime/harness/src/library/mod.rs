@@ -49,11 +49,16 @@ impl Harness {
         Arc::clone(&self.library.0.lock().kinds)
     }
 
-    /// Reads the files again, and tells the person of each new fault.
-    pub fn read_library(&self) {
+    /// Where its skills and subagents are, with the mods that are loaded now.
+    pub(crate) fn shelves(&self) -> Shelves {
         let mods = self.runtime.mods();
         let specs = mods.iter().filter_map(|loaded| loaded.spec().ok());
-        let shelves = self.library.0.lock().shelves.clone().with_mods(specs);
+        self.library.0.lock().shelves.clone().with_mods(specs)
+    }
+
+    /// Reads the files again, and tells the person of each new fault.
+    pub fn read_library(&self) {
+        let shelves = self.shelves();
         let (skills, kinds) = (shelves.skills(), shelves.kinds());
         for remark in skills.remarks.iter().chain(&kinds.remarks) {
             if let Why::Broken(_) | Why::Flawed(_) | Why::LeavesProject = remark.why {

@@ -18,12 +18,7 @@ pub(super) async fn make(
     most_requests: Option<u32>,
 ) -> Result<Agent, Error> {
     let kind = kind(harness, &conversation, flags)?;
-    let usual = harness
-        .environment
-        .get("ANTHROPIC_MODEL")
-        .map(str::to_owned);
-    let usual = usual.or_else(|| harness.settings.first(|file| file.model.clone()));
-    let usual = usual.unwrap_or_else(|| "default".to_owned());
+    let usual = harness.usual_model();
     let of_kind = kind
         .as_ref()
         .and_then(|kind| kind.model_beside(&usual, harness));

@@ -112,15 +112,20 @@ impl Skill {
         self.is_for_model && !self.paths.are_selective()
     }
 
-    /// Whether touching a file has the model told of it. A project's globs start at the folder that
-    /// holds its `.claude`, and the others' at the working folder.
+    /// Whether touching a file has the model told of it.
     pub fn is_woken_by(&self, file: &Path, places: &Places) -> bool {
+        self.is_for_model && self.paths.matches(self.globs_base(places), file)
+    }
+
+    /// A project's globs start at the folder that holds its `.claude`, and the others' at the
+    /// working folder.
+    pub(crate) fn globs_base<'a>(&'a self, places: &'a Places) -> &'a Path {
         let own = self
             .folder
             .ancestors()
             .nth(3)
             .filter(|_| self.origin.level == Level::Project);
-        self.is_for_model && self.paths.matches(own.unwrap_or(&places.start), file)
+        own.unwrap_or(&places.start)
     }
 }
 

@@ -65,6 +65,11 @@ impl Builtin for AgentTool {
 }
 
 impl Kind {
+    /// Whether a deny rule keeps it from being started, and so from being listed.
+    pub(crate) fn is_denied(&self, permissions: &crate::Permissions) -> bool {
+        permissions.denial(&call_for(&self.name)).is_some()
+    }
+
     /// What the model reads of some kinds.
     pub fn listing<'a>(kinds: impl IntoIterator<Item = &'a Self>) -> String {
         let lines = kinds
@@ -99,7 +104,7 @@ impl Source for KindList {
         let kinds = agent.harness().kinds();
         let all = || kinds.usable.iter().map(|kind| &**kind);
         let new = self.0.take_new(agent, all().map(|kind| kind.name.as_str()));
-        let may_start = |kind: &&Kind| agent.permissions().denial(&call_for(&kind.name)).is_none();
+        let may_start = |kind: &&Kind| !kind.is_denied(&agent.permissions());
         let new: Vec<_> = all()
             .filter(|kind| new.contains(kind.name.as_str()))
             .filter(may_start)

@@ -18,9 +18,14 @@ use crate::{
 const MOST_LINES: usize = 200;
 
 impl Report {
-    pub(super) fn add_instructions(&mut self, harness: &Harness, file: Option<&Path>) {
+    pub(super) fn add_instructions(
+        &mut self,
+        harness: &Harness,
+        survey: &Survey,
+        file: Option<&Path>,
+    ) {
         let (gate, start) = (Gate::of(harness), &harness.places.start);
-        let (mut hierarchy, survey) = (instructions::hierarchy_at(start, &gate), Survey::of(&gate));
+        let mut hierarchy = instructions::hierarchy_at(start, &gate);
         let first = instructions::at_start(&hierarchy, &gate);
         let mut later = first.following();
         survey.add_waiting(&mut later, &mut hierarchy, &gate);
@@ -57,7 +62,7 @@ impl Report {
         (warnings.chain(&hierarchy.problems)).for_each(|error| self.warn(error));
         for entry in first.entries.iter().chain(&later.entries) {
             self.check_length(entry);
-            self.check_globs(&entry.file.path, &entry.globs, &entry.file.home, &survey);
+            self.check_globs(&entry.file.path, &entry.globs, &entry.file.home, survey);
         }
     }
 

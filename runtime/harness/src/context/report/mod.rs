@@ -3,6 +3,7 @@
 
 mod instructions;
 mod layout;
+mod library;
 
 use std::{
     path::{Path, PathBuf},
@@ -12,7 +13,12 @@ use std::{
 use modhost_policy::FileError;
 use serde::Serialize;
 
-use super::{Level, SYSTEM, git, memory::Memory, tokens};
+use super::{
+    Level, git,
+    instructions::{Gate, Survey},
+    memory::Memory,
+    tokens,
+};
 use crate::Harness;
 
 /// The context of a session, source by source. [`Report::lines`] lays it out.
@@ -118,27 +124,32 @@ pub struct Warning {
 impl Report {
     /// Reads everything afresh. `file` is absolute and tidy, and need not exist.
     pub async fn of(harness: &Arc<Harness>, file: Option<PathBuf>) -> Self {
-        let shared = Arc::clone(harness);
+        let git = git::status(harness, &harness.places.start).await;
+        let harness = Arc::clone(harness);
         let reading = tokio::task::spawn_blocking(move || {
             let mut report = Self {
-                project: shared.places.project.clone(),
-                user: shared.places.scope.user_folder().map(Path::to_owned),
+                project: harness.places.project.clone(),
+                user: harness.places.scope.user_folder().map(Path::to_owned),
                 ..Self::default()
             };
-            report.add(Row::named(Kind::System, "the system prompt", Level::BuiltIn).sent(SYSTEM));
-            report.add_instructions(&shared, file.as_deref());
-            report.add_memory(&shared);
+            let (survey, file) = (Survey::of(&Gate::of(&harness)), file.as_deref());
+            let window = harness.models.window(&report.add_system(&harness));
+            report.add_instructions(&harness, &survey, file);
+            report.add_memory(&harness);
+            report.add_git(&harness, git);
+            report.add_library(&harness, window, &survey, file);
             report
         });
-        let (report, git) = tokio::join!(reading, git::status(harness, &harness.places.start));
-        let mut report = report.expect("reading files does not panic");
+        reading.await.expect("reading files does not panic")
+    }
+
+    fn add_git(&mut self, harness: &Harness, status: Option<String>) {
         let row = Row::named(Kind::Git, "the git status", Level::BuiltIn);
-        match git {
-            Some(status) => report.add(row.sent(&status)),
+        match status {
+            Some(status) => self.add(row.sent(&status)),
             None if harness.settings.includes_git_status() => {}
-            None => report.add(row.with(Status::Excluded, "includeGitInstructions is off")),
+            None => self.add(row.with(Status::Excluded, "includeGitInstructions is off")),
         }
-        report
     }
 
     fn add_memory(&mut self, harness: &Harness) {

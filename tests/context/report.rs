@@ -150,6 +150,7 @@ async fn skills_and_subagents_are_listed_with_those_that_the_model_is_not_told_o
             &described("disable-model-invocation: true"),
         ),
         (".claude/agents/critic.md", &described("name: critic")),
+        (".claude/agents/_team.md", &described("name: _team")),
         (".claude/agents/rogue.md", &described("name: rogue")),
         ("db/.claude/skills/migrate/SKILL.md", &described("")),
         ("db/a.sql", "text"),
@@ -179,7 +180,7 @@ async fn skills_and_subagents_are_listed_with_those_that_the_model_is_not_told_o
     };
     assert_eq!(
         named(&report["sources"]),
-        "bad broken, critic sent, long cut, rogue withheld, ship waiting, sql waiting, tidy sent, tidy shadowed"
+        "_team sent, bad broken, critic sent, long cut, rogue withheld, ship waiting, sql waiting, tidy sent, tidy shadowed"
     );
     assert_eq!(named(&report["reading"]["adds"]), "migrate sent, sql sent");
 
@@ -194,4 +195,15 @@ async fn skills_and_subagents_are_listed_with_those_that_the_model_is_not_told_o
     };
     assert_eq!(listed(&requests[0]), "critic long tidy");
     assert_eq!(listed(&requests[1]), "critic long migrate sql tidy");
+}
+
+#[test]
+fn a_warning_that_many_files_share_is_summed_up() {
+    let scratch = project(&[]);
+    for number in 0..10 {
+        scratch.write(format!(".claude/rules/{number}.md"), "@gone.md");
+    }
+    let shown = scratch.modhost(&["context"]).run().exits(0).stdout;
+    assert_eq!(shown.matches("names no file").count(), 4);
+    assert_has(&shown, "and 7 more: the import @gone.md");
 }

@@ -133,7 +133,7 @@ impl Definition for Kind {
             }
             (Some(name), Some(description)) if is_name(&name) => (name, description),
             (Some(_), Some(_)) => {
-                let problem = "a name begins with a letter or a digit, and has no `/` or `:`";
+                let problem = "a name begins with a letter, a digit or `_`, and has no `/` or `:`";
                 return Err(found.file.error("name", problem).into());
             }
             (None, _) => {
@@ -186,7 +186,7 @@ impl Definition for Kind {
 
 /// It also names the folder of its memory.
 fn is_name(name: &str) -> bool {
-    name.starts_with(char::is_alphanumeric)
+    name.starts_with(|first: char| first.is_alphanumeric() || first == '_')
         && !name.contains(|letter: char| "/:".contains(letter) || letter.is_control())
 }
 

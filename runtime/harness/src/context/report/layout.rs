@@ -7,6 +7,8 @@ use modhost_protocol::Plain;
 
 use super::{Kind, Report, Row, Status, Warning};
 
+/// How many files are named with one and the same warning.
+const MOST_ALIKE: usize = 3;
 const BAR_CELLS: usize = 12;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 
@@ -50,11 +52,7 @@ impl Report {
                 adds,
             );
         }
-        let warnings = self
-            .warnings
-            .iter()
-            .map(|warning| self.warning_line(warning));
-        section("Warnings".into(), warnings.collect());
+        section("Warnings".into(), self.warning_lines());
         lines.into_iter().skip(1).collect()
     }
 
@@ -92,6 +90,25 @@ impl Report {
             line.push(span(&format!("  {}", remarks.join(": ")), Color::Gray));
         }
         line
+    }
+
+    /// What many files have in common, such as a lack of trust, must not bury the rest.
+    fn warning_lines(&self) -> Vec<Vec<Span>> {
+        let mut lines = Vec::new();
+        for (index, warning) in self.warnings.iter().enumerate() {
+            let is_like = |other: &&Warning| other.problem == warning.problem;
+            let alike = |warnings: &[Warning]| warnings.iter().filter(is_like).count();
+            match alike(&self.warnings[..index]) {
+                ..MOST_ALIKE => lines.push(self.warning_line(warning)),
+                MOST_ALIKE => {
+                    let more = alike(&self.warnings[index..]);
+                    let text = format!("  and {more} more: {}", warning.problem);
+                    lines.push(vec![span(&text, Color::Gray)]);
+                }
+                _ => {}
+            }
+        }
+        lines
     }
 
     fn warning_line(&self, warning: &Warning) -> Vec<Span> {

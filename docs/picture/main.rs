@@ -76,6 +76,8 @@ fn svg(screen: &Screen) -> String {
 
 fn color(color: Color) -> Option<&'static str> {
     match color {
+        Color::Idx(32) => Some("#2f9be8"),
+        Color::Idx(136) => Some("#af8700"),
         Color::Idx(index) => Some(PALETTE[usize::from(index % 8)]),
         _ => None,
     }

@@ -256,7 +256,7 @@ impl From<String> for Text {
     }
 }
 
-/// A colour of the terminal's own theme.
+/// A colour, which the terminal picks a shade for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[expect(missing_docs, reason = "they are what they are called")]
 pub enum Color {

@@ -1,5 +1,4 @@
-//! Styles. Only the terminal's own colours are used, so that they suit a dark theme and a light one,
-//! and no state is told by colour alone.
+//! Styles. They suit a dark theme and a light one, and no state is told by colour alone.
 
 use ratatui::{
     style::{Color as Ansi, Modifier, Style},
@@ -11,9 +10,11 @@ use crate::{Color, Level, Text};
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);
 pub const DIM: Style = PLAIN.add_modifier(Modifier::DIM);
-pub const ACCENT: Style = PLAIN.fg(Ansi::Cyan);
+/// A blue of middling brightness. A theme's own blue is often lost on black, and its cyan on white.
+pub const ACCENT: Style = PLAIN.fg(Ansi::Indexed(32));
 pub const RED: Style = PLAIN.fg(Ansi::Red);
-pub const YELLOW: Style = PLAIN.fg(Ansi::Yellow);
+/// Likewise, since a theme's own yellow is lost on white.
+pub const YELLOW: Style = PLAIN.fg(Ansi::Indexed(136));
 pub const GREEN: Style = PLAIN.fg(Ansi::Green);
 pub const MAGENTA: Style = PLAIN.fg(Ansi::Magenta);
 

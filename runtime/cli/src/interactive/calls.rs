@@ -107,6 +107,9 @@ pub fn ended(called: &Called, project: &Path) -> Call {
             .map(|count| format!("{count} {unit}{}", if count == 1 { "" } else { "s" }))
     };
     let summary = match call.tool.as_str() {
+        _ if result.status == Status::Interrupted => {
+            Some(result.text.replacen("The person", "You", 1))
+        }
         _ if !result.is_ok() => None,
         _ if !diff.is_empty() => Some(format!(
             "+{} −{}",

@@ -13,7 +13,8 @@ const GRACE: Duration = Duration::from_secs(3);
 pub struct Desk {
     ui: Handle,
     actions: Actions,
-    history: History,
+    /// None once it has failed, which is said once.
+    history: Option<History>,
     submitted: VecDeque<String>,
     /// Cancelled when the person leaves.
     pub left: CancellationToken,
@@ -35,7 +36,7 @@ impl Desk {
         Self {
             ui,
             actions,
-            history,
+            history: Some(history),
             submitted: VecDeque::new(),
             left: CancellationToken::new(),
         }
@@ -102,7 +103,8 @@ impl Desk {
             (Some(Action::Submit(text)), _) => self.submitted.push_back(text),
             (Some(Action::Interrupt), _) => stop.into_iter().for_each(CancellationToken::cancel),
             (Some(Action::Remember(text)), _) => {
-                if let Err(error) = self.history.add(text) {
+                if let Some(Err(error)) = self.history.as_ref().map(|history| history.add(text)) {
+                    self.history = None;
                     self.ui.note(Level::Warning, error);
                 }
             }

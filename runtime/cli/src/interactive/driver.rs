@@ -45,6 +45,10 @@ impl Open {
             .start(mods, screen.clone(), front.clone(), None)
             .await?;
         closing.disarm();
+        if !session.agent().conversation().messages().is_empty() {
+            let id = session.agent().harness().session_id();
+            ui.note(Level::Plain, format!("Going on with the session {id}."));
+        }
         front.replay(session.agent().conversation().messages());
         Ok(Self {
             ui: ui.clone(),

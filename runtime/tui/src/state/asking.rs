@@ -91,7 +91,8 @@ impl Asking {
         self.selected = self.form.start;
     }
 
-    pub fn key(&mut self, key: KeyEvent, now: Instant) -> Keyed {
+    /// With a draft under way, a digit is more likely a part of that than a choice.
+    pub fn key(&mut self, key: KeyEvent, has_draft: bool, now: Instant) -> Keyed {
         let has_control = key.modifiers == KeyModifiers::CONTROL;
         let is_cancel = key.code == KeyCode::Esc || has_control && key.code == KeyCode::Char('c');
         if !self.is_ready(now) {
@@ -117,6 +118,7 @@ impl Asking {
             KeyCode::PageDown => self.page.top = top.saturating_add(height),
             KeyCode::Home => self.page.top = 0,
             KeyCode::End => self.page.top = self.page.rows.len(),
+            KeyCode::Char('1'..='9') if has_draft => return Keyed::Stray,
             KeyCode::Char(digit @ '1'..='9') if digit as usize - '1' as usize <= last => {
                 self.selected = digit as usize - '1' as usize;
             }

@@ -48,7 +48,7 @@ impl State {
         let Some(dialog) = self.dialogs.front_mut() else {
             return;
         };
-        match dialog.key(key, now) {
+        match dialog.key(key, !self.draft.is_empty(), now) {
             Keyed::Taken => {}
             Keyed::Declined => drop(self.dialogs.pop_front()),
             Keyed::Answered => {

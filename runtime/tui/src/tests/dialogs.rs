@@ -231,6 +231,17 @@ fn a_paste_or_a_letter_takes_back_a_choice_and_the_next_enter_is_not_one() {
 }
 
 #[test]
+fn a_number_that_ends_a_draft_after_a_pause_is_no_choice() {
+    let mut rig = Rig::new(60, 24);
+    rig.types("take option ");
+    let mut reply = rig.ask(&permission("ls"));
+    rig.wait(5000);
+    rig.types("1\n");
+    assert_eq!(reply.try_recv(), Err(Empty));
+    assert_eq!(rig.state.draft.text(), "take option 1");
+}
+
+#[test]
 fn the_keys_for_one_dialog_do_not_answer_the_next() {
     let mut rig = Rig::new(60, 24);
     let (mut first, mut second) = (rig.ask(&permission("one")), rig.ask(&permission("two")));

@@ -3,6 +3,7 @@
 mod dialogs;
 mod keys;
 mod markdown;
+mod panic;
 mod screens;
 
 use std::{

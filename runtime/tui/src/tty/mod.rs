@@ -1,7 +1,7 @@
 //! The real terminal: its keys, its screen, and the loop between them.
 
 mod editor;
-mod modes;
+pub mod modes;
 pub mod paint;
 
 use std::{
@@ -115,10 +115,12 @@ impl Session {
             Effect::EditFile(file) => editor::edit_file(&file),
             Effect::EditDraft => editor::edit_text(&self.state.draft.text())
                 .map(|text| self.state.draft = Draft::with(&text)),
-            _ => kill_current_process_group(Signal::TSTP).map_err(Into::into),
+            _ => Ok(kill_current_process_group(Signal::TSTP)?),
         };
         if let Err(error) = outcome {
-            self.terminal.handle.note(Level::Error, error);
+            self.terminal
+                .handle
+                .note(Level::Error, format!("Nothing was edited: {error}"));
         }
         self.state
             .dialogs

@@ -118,29 +118,34 @@ impl Painter {
         let set = modifiers
             .into_iter()
             .filter(|(one, _)| style.add_modifier.contains(*one));
-        let mut codes = Vec::from_iter(set.map(|(_, code)| code));
-        let (text, ground) = (style.fg.and_then(code), style.bg.and_then(code));
+        let mut codes = Vec::from_iter(set.map(|(_, code)| code.to_string()));
         match self.has_color {
-            true => codes.extend(text.into_iter().chain(ground.map(|code| code + 10))),
-            false => codes.extend(ground.map(|_| 7)),
+            true => codes.extend(
+                [code(style.fg, 30), code(style.bg, 40)]
+                    .into_iter()
+                    .flatten(),
+            ),
+            false => codes.extend(style.bg.map(|_| "7".to_owned())),
         }
-        codes.iter().map(u8::to_string).collect()
+        codes
     }
 }
 
-fn code(color: Color) -> Option<u8> {
-    Some(match color {
-        Color::Black => 30,
-        Color::Red => 31,
-        Color::Green => 32,
-        Color::Yellow => 33,
-        Color::Blue => 34,
-        Color::Magenta => 35,
-        Color::Cyan => 36,
-        Color::LightBlue => 94,
-        Color::White => 97,
+/// `base` is 30 for the text, and 40 for its ground.
+fn code(color: Option<Color>, base: u8) -> Option<String> {
+    let offset = match color? {
+        Color::Black => 0,
+        Color::Red => 1,
+        Color::Green => 2,
+        Color::Yellow => 3,
+        Color::Blue => 4,
+        Color::Magenta => 5,
+        Color::LightBlue => 64,
+        Color::White => 67,
+        Color::Indexed(index) => return Some(format!("{};5;{index}", base + 8)),
         _ => return None,
-    })
+    };
+    Some((base + offset).to_string())
 }
 
 fn up(rows: usize) -> String {

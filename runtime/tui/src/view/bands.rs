@@ -9,14 +9,24 @@ use crate::{
     theme::{BOLD, DIM, MAGENTA, PLAIN, span},
 };
 
-/// Toasts, then bands with the most urgent last. Each band has an equal share of the room.
+/// Toasts that no band repeats, then bands with the most urgent last. Each band has an equal share of the room.
 pub fn rows(board: &Board, width: usize, room: usize) -> Vec<Row> {
     let mut bands = Vec::from_iter(&board.bands);
     bands.sort_by_key(|(name, drawn)| (drawn.level, Reverse(*name)));
     let share = (room / bands.len().max(1)).max(1);
     let shown = |(name, drawn): (&String, _)| keep_first(band(name, drawn, width), share, width);
     let bands = Vec::from_iter(bands.into_iter().flat_map(shown));
+    let says = |band: &Band, text: &str| {
+        let mut lines = band.lines.iter();
+        lines.any(|line| String::from_iter(line.iter().map(|part| &*part.text)) == text)
+    };
     let toasts = board.toasts.iter();
+    let toasts = toasts.filter(|one| {
+        board
+            .bands
+            .get(&one.by)
+            .is_none_or(|band| !says(band, &one.text))
+    });
     let toasts = toasts.flat_map(|one| keep_first(toast(&one.by, &one.text, width), 3, width));
     toasts.chain(bands).collect()
 }

@@ -30,7 +30,8 @@ pub fn rows(asking: &mut Asking, size: Size, aside: &Aside) -> (Vec<Row>, Option
         let plea = span("A dialog needs a larger window", YELLOW);
         return (vec![fit(&[plea], size.width)], None);
     }
-    let (width, room) = (size.width - 4, size.height - CHROME);
+    let padding = usize::from(size.height > 2 * SMALLEST.height);
+    let (width, room) = (size.width - 4, size.height - CHROME - padding);
     if asking.page.width != width {
         (asking.page.rows, asking.page.width) = (parts::rows(&asking.form.body, width), width);
     }
@@ -55,6 +56,7 @@ pub fn rows(asking: &mut Asking, size: Size, aside: &Aside) -> (Vec<Row>, Option
             width,
         ));
     }
+    inside.splice(..0, vec![Row::default(); padding]);
     let cursor = cursor.map(|(row, column)| (1 + inside.len() + row, 2 + column));
     inside.extend(choices);
 
@@ -152,6 +154,7 @@ fn hint(asking: &Asking, aside: &Aside) -> &'static str {
         _ if asking.must_read_on() => "Enter shows the rest first · Esc declines",
         Manner::Menu => "↑↓ choose · Enter picks · Esc closes",
         Manner::Several => "↑↓ choose · Space ticks · Enter confirms · Esc declines",
+        Manner::Guarded if aside.has_draft => "↑↓ choose · Enter confirms · Esc declines",
         Manner::Guarded => "↑↓ or a number chooses · Enter confirms · Esc declines",
     }
 }

@@ -13,7 +13,19 @@ const NARROWEST: usize = 20;
 
 pub fn rows(parts: &[Part], width: usize) -> Vec<Row> {
     let rows = |part: &Part| match part {
-        Part::Line(texts) => wrap(&Vec::from_iter(texts.iter().map(Text::span)), width),
+        Part::Line(texts) => {
+            let spans = Vec::from_iter(texts.iter().map(Text::span));
+            // A line that is indented, as in a listing, stays so where it wraps.
+            let is_indented = texts
+                .first()
+                .is_some_and(|first| first.text.starts_with(' '));
+            let margin = if is_indented { 2 * GUTTER } else { 0 };
+            hang(
+                wrap(&spans, width.saturating_sub(margin)),
+                &[],
+                &[blank(margin)],
+            )
+        }
         Part::Item(text) => marked(span("• ", DIM), &[text.span()], width),
         Part::Exact(text) => {
             let lines = text.text.lines().map(reveal);

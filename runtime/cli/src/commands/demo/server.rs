@@ -14,8 +14,9 @@ use super::{
     story::{STRAYED, Step},
 };
 
-/// The time between two words, for a person who watches.
+/// The time between two words, for a person who watches, and before each reply.
 const PACE: Duration = Duration::from_millis(25);
+const PAUSE: Duration = Duration::from_millis(1200);
 
 pub struct Server {
     pub url: String,
@@ -81,9 +82,9 @@ impl Script {
         );
         stream.write_all(opening.as_bytes()).await?;
         if head.starts_with("post /chat/completions") {
-            for chunk in self.reply(&body) {
+            for (index, chunk) in self.reply(&body).into_iter().enumerate() {
                 if self.is_paced {
-                    tokio::time::sleep(PACE).await;
+                    tokio::time::sleep(if index == 0 { PAUSE } else { PACE }).await;
                 }
                 stream
                     .write_all(format!("data: {chunk}\n\n").as_bytes())

@@ -138,6 +138,7 @@ fn describe(row: &Row, cost: Option<&Cost>) -> Vec<Part> {
             .iter()
             .map(|problem| Part::line(Text::new(problem, Color::Red))),
     );
+    parts.extend((!row.abilities.is_empty()).then_some(Part::Gap));
     parts.extend(agreement::abilities(
         Text::bold("It can", Color::Plain),
         &row.abilities,

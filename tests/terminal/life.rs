@@ -70,6 +70,15 @@ async fn a_signal_gives_the_terminal_back_ends_the_children_and_keeps_the_draft(
 }
 
 #[test]
+fn a_burst_of_keys_is_read_to_its_end() {
+    let scratch = Scratch::new();
+    let pty = Pty::spawn(&scratch.modhost(&[]), 80, 40);
+    pty.shows(READY);
+    pty.send(&format!("{}the end", "\x01".repeat(3000)));
+    pty.shows("❯ the end");
+}
+
+#[test]
 fn with_no_color_no_cell_has_one() {
     let scratch = Scratch::new();
     let pty = Pty::spawn(scratch.modhost(&[]).env("NO_COLOR", "1"), 80, 40);
@@ -98,8 +107,8 @@ fn a_project_takes_effect_only_once_the_person_trusts_it() {
     }
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn the_draft_can_be_written_in_an_editor() {
+#[test]
+fn the_draft_can_be_written_in_an_editor() {
     let scratch = Scratch::new();
     let editor = scratch.write(
         "editor",

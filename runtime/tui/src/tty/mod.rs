@@ -16,7 +16,10 @@ use std::{
 use crossterm::{event, terminal};
 pub use modes::is_open;
 use paint::Painter;
-use rustix::process::{Signal, kill_current_process_group};
+use rustix::{
+    process::{Signal, kill_current_process_group},
+    termios::{OptionalActions, tcgetattr, tcsetattr},
+};
 
 use crate::{
     Handle, Level, Terminal, Update,
@@ -180,7 +183,7 @@ fn read_keys(handle: Handle) -> mpsc::Sender<()> {
     let (read_on, told) = mpsc::channel();
     let batch = || -> io::Result<_> {
         let mut events = vec![event::read()?];
-        while event::poll(Duration::ZERO)? {
+        while has_event()? {
             events.push(event::read()?);
         }
         Ok(events)
@@ -195,4 +198,17 @@ fn read_keys(handle: Handle) -> mpsc::Sender<()> {
         handle.send(Update::Quit);
     });
     read_on
+}
+
+/// crossterm reads 1 KiB for each time that it is woken, and leaves the rest of a burst until the
+/// next key. Setting the terminal's modes to what they are wakes it again.
+fn has_event() -> io::Result<bool> {
+    let stdin = io::stdin();
+    if event::poll(Duration::ZERO)? {
+        return Ok(true);
+    }
+    if rustix::io::ioctl_fionread(&stdin)? > 0 {
+        tcsetattr(&stdin, OptionalActions::Now, &tcgetattr(&stdin)?)?;
+    }
+    event::poll(Duration::ZERO)
 }

@@ -1,6 +1,7 @@
 //! The interactive terminal and the demo, on a pseudo-terminal. `real::tmux` has more.
 
 mod commands;
+mod context;
 mod demo;
 mod life;
 
@@ -14,9 +15,12 @@ const READY: &str = "asks first";
 impl Scratch {
     /// The terminal, with its session open.
     async fn open(&self, flags: &[&str], replies: impl Into<Vec<Value>>) -> (Pty, Model) {
-        let model = Model::start(replies.into()).await;
+        self.open_with(flags, Model::start(replies.into()).await)
+    }
+
+    fn open_with(&self, flags: &[&str], model: Model) -> (Pty, Model) {
         let pty = Pty::spawn(&self.with_model(&model.server.url, flags), 100, 50);
-        pty.shows(READY);
+        pty.shows("claude-sonnet");
         (pty, model)
     }
 }

@@ -45,6 +45,8 @@ pub struct AgentFlags {
     /// Go on with the session that has this id
     #[arg(long, short, value_name = "ID", conflicts_with = "continue")]
     resume: Option<String>,
+    #[arg(skip)]
+    follows_clear: bool,
 }
 
 impl AgentFlags {
@@ -84,12 +86,13 @@ impl AgentFlags {
     }
 
     /// The same flags for another session, which goes on with the model and the mode of this one.
-    pub fn reopening(&self, id: Option<String>, before: &Session) -> Self {
+    pub fn reopening(&self, id: Option<String>, reason: &str, before: &Session) -> Self {
         Self {
             model: Some(before.agent().model_name()),
             permission_mode: Some(before.agent().harness().permissions.mode()),
             r#continue: false,
             resume: id,
+            follows_clear: reason == "clear",
             ..self.clone()
         }
     }
@@ -116,6 +119,7 @@ impl From<AgentFlags> for Flags {
             disallowed: flags.disallowed,
             folders: flags.add_dir,
             settings: flags.settings,
+            follows_clear: flags.follows_clear,
         }
     }
 }

@@ -101,7 +101,11 @@ impl Desk {
         match (action, open) {
             (None, _) => self.left.cancel(),
             (Some(Action::Submit(text)), _) => self.submitted.push_back(text),
-            (Some(Action::Interrupt), _) => stop.into_iter().for_each(CancellationToken::cancel),
+            (Some(Action::Interrupt), _) => match (stop, open) {
+                (Some(stop), _) => stop.cancel(),
+                (None, Some(open)) => open.session.stop_subagents(None),
+                (None, None) => {}
+            },
             (Some(Action::Remember(text)), _) => {
                 if let Some(Err(error)) = self.history.as_ref().map(|history| history.add(text)) {
                     self.history = None;

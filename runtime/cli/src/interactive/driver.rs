@@ -69,10 +69,13 @@ impl Open {
         let (agent, spent) = (self.agent(), *self.front.spent.lock());
         let sent =
             spent.input_tokens + spent.cache_creation_input_tokens + spent.cache_read_input_tokens;
+        let window = agent.window();
         self.ui.send(Update::Facts(Facts {
             model: agent.model().ok().map(|model| model.name().to_owned()),
             mode: modes::label(agent.harness().permissions.mode()),
-            context: None,
+            context: (window.used * 100)
+                .checked_div(window.size)
+                .map(|share| share.min(100) as u8),
             tokens: (sent, spent.output_tokens),
         }));
     }
@@ -285,7 +288,7 @@ impl Driver {
         };
         let (ui, mods, first_mode) = (&self.ui, old.mods.clone(), old.first_mode);
         let [wanted, fallback] =
-            [id, old.resumable()].map(|id| self.flags.reopening(id, &old.session));
+            [id, old.resumable()].map(|id| self.flags.reopening(id, reason, &old.session));
         let work = async {
             old.end(reason).await;
             match Open::start(ui, wanted, &mods).await {

@@ -4,13 +4,14 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use async_trait::async_trait;
 use modhost_harness::{
-    Answer, Block, Called, Event, Frontend, Message, Person, Request, Role, Subject, Usage,
-    tools::Question,
+    Answer, Block, Called, Compaction, Event, Frontend, Message, Person, Request, Role, Subject,
+    Usage, tools::Question,
 };
 use modhost_protocol::ToolCall;
 use modhost_tui::{
     Activity, Call, Entry, Handle, Level, Outcome, Part, Text, Update,
     dialogs::{Approval, Interview, Permission},
+    quantity,
 };
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -30,8 +31,14 @@ pub struct Front {
     pub stale: Notify,
     /// By a call's id, what the person said with their no.
     declined: Mutex<BTreeMap<String, Option<String>>>,
-    /// By its id, each subagent at work, and how many calls it has made.
-    subagents: Mutex<BTreeMap<String, (Activity, usize)>>,
+    /// Those at work, by id.
+    subagents: Mutex<BTreeMap<String, Subagent>>,
+}
+
+struct Subagent {
+    activity: Activity,
+    calls: usize,
+    is_background: bool,
 }
 
 impl Front {
@@ -128,6 +135,10 @@ impl Front {
                 self.ui.send(Update::WordsEnd);
                 self.ui.send(Update::Busy("Working"));
             }
+            // The subagent that it starts has a line of its own.
+            Event::Running(call) if call.tool == "Agent" => {}
+            Event::SubagentStarted { .. } | Event::SubagentEnded { .. } => {}
+            Event::Compaction(step) => self.compaction(step),
             Event::Running(call) => self.ui.send(Update::Running(Activity {
                 subject: calls::subject(&call, &self.project),
                 id: call.id,
@@ -140,12 +151,86 @@ impl Front {
         }
     }
 
+    fn compaction(&self, step: Compaction) {
+        let (what, before, after) = match step {
+            Compaction::Summarising => return self.ui.send(Update::Busy("Compacting")),
+            Compaction::Failed(why) => {
+                return self.ui.note(
+                    Level::Warning,
+                    format!("The conversation was not compacted: {why}"),
+                );
+            }
+            Compaction::Trimmed { before, after } => {
+                ("Tools' output was cut to make room", before, after)
+            }
+            Compaction::Summarised { before, after } => {
+                ("A summary replaced the earlier conversation", before, after)
+            }
+        };
+        let [before, after] = [before, after].map(|tokens| quantity(tokens as u64));
+        self.ui.note(
+            Level::Plain,
+            format!("{what}: from {before} tokens to {after}."),
+        );
+    }
+
     /// A subagent has a line of progress. Only its refusals and its edits go to the scrollback.
     fn of_subagent(&self, id: &str, event: Event) {
         let kind = self.kind_of(id);
         match event {
+            Event::SubagentStarted {
+                kind,
+                description,
+                is_background,
+            } => {
+                let activity = Activity {
+                    id: id.to_owned(),
+                    name: kind,
+                    subject: description,
+                    progress: None,
+                };
+                self.ui.send(Update::Running(activity.clone()));
+                let subagent = Subagent {
+                    activity,
+                    calls: 0,
+                    is_background,
+                };
+                self.subagents.lock().insert(id.to_owned(), subagent);
+            }
+            Event::SubagentEnded { failure, usage } => {
+                self.ui.send(Update::Ended(id.to_owned()));
+                // For one in the foreground, the call that began it ends now.
+                if let Some(ended) = self
+                    .subagents
+                    .lock()
+                    .remove(id)
+                    .filter(|one| one.is_background)
+                {
+                    let done = format!(
+                        "calls: {}, tokens written: {}",
+                        ended.calls,
+                        quantity(usage.output_tokens)
+                    );
+                    self.ui.add(Entry::Call(Call {
+                        tool: kind,
+                        subject: ended.activity.subject,
+                        outcome: if failure.is_some() {
+                            Outcome::Failed
+                        } else {
+                            Outcome::Ok
+                        },
+                        output: failure.unwrap_or(done),
+                        ..Call::default()
+                    }));
+                }
+            }
             Event::Running(call) => {
-                if let Some((activity, count)) = self.subagents.lock().get_mut(id) {
+                if let Some(Subagent {
+                    activity,
+                    calls: count,
+                    ..
+                }) = self.subagents.lock().get_mut(id)
+                {
                     *count += 1;
                     let subject = calls::subject(&call, &self.project);
                     activity.progress = Some(format!("call {count}: {} {subject}", call.tool));
@@ -167,9 +252,7 @@ impl Front {
     fn kind_of(&self, subagent: &str) -> String {
         let subagents = self.subagents.lock();
         let known = subagents.get(subagent);
-        known.map_or("A subagent".to_owned(), |(activity, _)| {
-            activity.name.clone()
-        })
+        known.map_or("A subagent".to_owned(), |one| one.activity.name.clone())
     }
 }
 

@@ -50,7 +50,7 @@ impl Session {
         let agent =
             Arc::new(main_agent::make(&harness, conversation, flags, options.most_requests).await?);
         harness.subagents.work_for(&agent);
-        announce(&agent).await;
+        announce(&agent, flags.follows_clear).await;
         let watcher = tokio::spawn(Arc::clone(&agent).watch_files());
         Ok(Self {
             agent,
@@ -89,9 +89,10 @@ impl Session {
     }
 }
 
-async fn announce(agent: &Agent) {
+async fn announce(agent: &Agent, follows_clear: bool) {
     let harness = agent.harness();
     let (cause, source) = match agent.conversation().messages() {
+        [] if follows_clear => (StartCause::Clear, "clear"),
         [] => (StartCause::Startup, "startup"),
         _ => (StartCause::Resume, "resume"),
     };

@@ -34,6 +34,8 @@ pub struct Flags {
     pub folders: Vec<String>,
     /// `--settings`: a file, or JSON.
     pub settings: Option<String>,
+    /// Whether `/clear` began the session, which mods and hooks are told.
+    pub follows_clear: bool,
 }
 
 /// All the settings of a session.

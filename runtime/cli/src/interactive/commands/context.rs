@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use modhost_harness::context::{Kind, Report, Status};
 use modhost_tui::{
-    Entry, Level, Part,
+    Color, Entry, Level, Part, Text,
     dialogs::{Menu, MenuItem},
+    quantity,
 };
 
 use super::Open;
@@ -13,7 +14,15 @@ use crate::interactive::{driver::from_home, screen::line};
 
 pub async fn report(open: &Open) {
     let report = Report::of(open.agent().harness(), None).await;
-    let body = Vec::from_iter(report.lines().iter().map(|spans| Part::Line(line(spans))));
+    let window = open.agent().window();
+    let [used, size] = [window.used, window.size].map(|tokens| quantity(tokens as u64));
+    let mut body = vec![
+        Part::line(format!(
+            "About {used} of the model's {size} tokens are in use."
+        )),
+        Part::Gap,
+    ];
+    body.extend(report.lines().iter().map(|spans| Part::Line(line(spans))));
     open.ui.add(Entry::Report("Context".to_owned(), body));
 }
 
@@ -66,4 +75,32 @@ pub async fn memory(open: &Open) {
             "An edit is read when a conversation begins, as after /clear.",
         );
     }
+}
+
+pub fn agents(open: &Open) {
+    let harness = open.agent().harness();
+    harness.read_library();
+    let kinds = harness.kinds();
+    let rows = kinds.usable.iter().map(|kind| {
+        let name = Text::new(&kind.name, Color::Cyan);
+        vec![
+            name,
+            Text::dim(kind.origin.level),
+            kind.description.as_str().into(),
+        ]
+    });
+    let mut body = vec![Part::Table(rows.collect())];
+    let withheld = kinds
+        .usable
+        .iter()
+        .filter_map(|kind| kind.origin.withheld.clone());
+    let remarks = kinds
+        .remarks
+        .iter()
+        .map(ToString::to_string)
+        .chain(withheld);
+    body.extend(remarks.map(|remark| Part::Item(Text::new(remark, Color::Yellow))));
+    let hint = "@agent-NAME in a prompt calls on one. A file in .claude/agents/ adds one.";
+    body.push(Part::line(Text::dim(hint)));
+    open.ui.add(Entry::Report("Subagents".to_owned(), body));
 }

@@ -34,6 +34,7 @@ pub enum Builtin {
     Permissions,
     Context,
     Memory,
+    Agents,
     Trust,
     Clear,
     Resume,
@@ -63,6 +64,7 @@ const BUILTINS: &[(&str, Builtin, &str)] = &[
         Builtin::Memory,
         "Edit a file of instructions or memory",
     ),
+    ("agents", Builtin::Agents, "List the kinds of subagent"),
     (
         "trust",
         Builtin::Trust,
@@ -84,9 +86,16 @@ pub fn all(open: &Open) -> Vec<Command> {
         description: description.to_owned(),
     };
     let mut all = Vec::from_iter(BUILTINS.iter().map(|(name, _, about)| command(name, about)));
-    for offered in open.agent().harness().runtime.commands() {
-        if all.iter().all(|own| own.name != offered.name()) {
-            all.push(command(offered.name(), offered.description()));
+    for offered in open.session.commands() {
+        if all.iter().all(|own| own.name != offered.name) {
+            let hint = offered
+                .hint
+                .map(|hint| format!("{hint} · "))
+                .unwrap_or_default();
+            all.push(command(
+                &offered.name,
+                &format!("{hint}{}", offered.description),
+            ));
         }
     }
     all
@@ -104,7 +113,13 @@ impl Builtin {
         if let Some((_, builtin, _)) = BUILTINS.iter().find(|(own, ..)| *own == name) {
             return Ok(Some((*builtin, arguments.trim())));
         }
-        let known = all(open);
+        let harness = open.agent().harness();
+        harness.read_library();
+        let (known, skills) = (all(open), harness.skills());
+        // The harness says why such a skill cannot be used.
+        if skills.get(name).is_some() || skills.remarks.iter().any(|remark| remark.name == name) {
+            return Ok(None);
+        }
         let is_path =
             name.contains('/') || !name.is_empty() && std::path::Path::new("/").join(name).exists();
         if is_path || known.iter().any(|command| command.name == name) {
@@ -125,6 +140,7 @@ impl Builtin {
             Self::Permissions => settings::permissions(open).await?,
             Self::Context => context::report(open).await,
             Self::Memory => context::memory(open).await,
+            Self::Agents => context::agents(open),
             Self::Trust => return sessions::trust(open).await,
             Self::Clear => return Ok(sessions::clear(open)),
             Self::Resume => return sessions::resume(arguments, open).await,

@@ -147,7 +147,6 @@ impl Front {
             })),
             Event::Called(called) => self.called(&called, false),
             Event::Notice(text) => self.ui.note(Level::Warning, text),
-            Event::Compaction(_) | Event::SubagentStarted { .. } | Event::SubagentEnded { .. } => {}
         }
     }
 

@@ -1,4 +1,4 @@
-//! Following a call: of the mod's own functions, of the API, or of the language's.
+//! Following a call: of the mod's own functions, or of the API.
 
 use std::rc::Rc;
 
@@ -8,14 +8,13 @@ use super::{
     flow::{Flow, Frame, Hook},
     heap::ids,
     tree::{Expr, Item, Site},
-    value::{Part, Value, Values, add, fixed, join, unknown},
+    value::{Part, Value, Values, add, unknown},
 };
-use crate::strip::FACTORY;
 
 /// A call's site, and the frame in which it is made.
-type At = (Site, usize);
+pub(super) type At = (Site, usize);
 
-fn nth(arguments: &[Values], index: usize) -> Values {
+pub(super) fn nth(arguments: &[Values], index: usize) -> Values {
     arguments.get(index).cloned().unwrap_or_default()
 }
 
@@ -27,22 +26,22 @@ impl Flow<'_> {
         };
         let (receivers, keys) = (self.eval(receiver, at.1), self.eval(key, at.1));
         let items = self.items(arguments, at.1);
+        let method = keys
+            .first()
+            .filter(|_| keys.len() == 1)
+            .and_then(Value::fixed);
+        if let Some(result) = method.and_then(|method| self.promise(&receivers, method, &items, at))
+        {
+            return result;
+        }
         let mut result = Values::new();
         for receiver in receivers {
-            let method = keys
-                .first()
-                .filter(|_| keys.len() == 1)
-                .and_then(Value::fixed);
             let known = method.and_then(|method| self.method(&receiver, method, &items, at));
             result.extend(known.unwrap_or_else(|| {
                 let this = Values::from([receiver]);
                 let callees = self.get(&this, &keys, *site);
                 self.apply(&callees, &this, &items, at)
             }));
-        }
-        if result.is_empty() && keys.iter().any(|key| key.fixed() == Some("then")) {
-            // A promise of nothing still calls back.
-            result = self.call_back(&nth(&self.positions(&items), 0), &[], (at.0, 0));
         }
         result
     }
@@ -78,7 +77,7 @@ impl Flow<'_> {
     }
 
     /// What each argument may be.
-    fn positions(&self, items: &[Item<Values>]) -> Vec<Values> {
+    pub(super) fn positions(&self, items: &[Item<Values>]) -> Vec<Values> {
         if items.iter().all(|item| !item.is_spread) {
             return items.iter().map(|item| item.value.clone()).collect();
         }
@@ -97,7 +96,13 @@ impl Flow<'_> {
         positions
     }
 
-    fn apply(&mut self, callees: &Values, this: &Values, items: &[Item<Values>], at: At) -> Values {
+    pub(super) fn apply(
+        &mut self,
+        callees: &Values,
+        this: &Values,
+        items: &[Item<Values>],
+        at: At,
+    ) -> Values {
         let arguments = self.positions(items);
         let mut result = Values::new();
         for callee in callees {
@@ -188,7 +193,7 @@ impl Flow<'_> {
     }
 
     /// Code that cannot be followed may call any function that it is given.
-    fn escape(&mut self, arguments: &[Values], at: At) -> Values {
+    pub(super) fn escape(&mut self, arguments: &[Values], at: At) -> Values {
         let mut given: Values = arguments.iter().flatten().cloned().collect();
         let fields: Vec<_> = ids(&given).flat_map(|id| self.heap.own(id, None)).collect();
         given.extend(fields);
@@ -227,7 +232,7 @@ impl Flow<'_> {
         registrations
     }
 
-    fn handle(&mut self, index: usize, handlers: &Values, site: Site) {
+    pub(super) fn handle(&mut self, index: usize, handlers: &Values, site: Site) {
         let hook = &self.hooks[index];
         let is_dead = match hook.pattern.as_deref() {
             Some("ui.render") => !self.may_draw_band(hook),
@@ -274,7 +279,7 @@ impl Flow<'_> {
         }
     }
 
-    fn draw(&mut self, kinds: &Values, props: &Values, at: At) -> Values {
+    pub(super) fn draw(&mut self, kinds: &Values, props: &Values, at: At) -> Values {
         for kind in kinds {
             if let Value::Element(name) = kind {
                 self.name(kind.clone(), at.0);
@@ -285,164 +290,5 @@ impl Flow<'_> {
         }
         self.call_back(kinds, std::slice::from_ref(props), (at.0, 0));
         unknown()
-    }
-
-    fn global(&mut self, name: &str, arguments: &[Values], at: At) -> Values {
-        let first = nth(arguments, 0);
-        match name {
-            FACTORY => self.draw(&first, &nth(arguments, 1), at),
-            "String" | "Object.freeze" | "Promise.resolve" | "Promise.all" | "structuredClone" => {
-                first
-            }
-            "Promise.race" | "Promise.any" => self.heap.flattened(&first),
-            "Object.assign" => {
-                arguments
-                    .iter()
-                    .skip(1)
-                    .for_each(|more| self.heap.spread(&first, more));
-                first
-            }
-            "Object.values" => {
-                let values = self.get(&first, &unknown(), at.0);
-                self.heap.bag(at.0, at.1, &values)
-            }
-            "Object.entries" | "Object.keys" => {
-                let all = self.heap.with_spreads(&first);
-                let keys = |value: &Value| match value {
-                    Value::Object(id) if self.heap.objects[*id].others.is_empty() => {
-                        self.heap.objects[*id]
-                            .fields
-                            .keys()
-                            .flat_map(|key| fixed(key))
-                            .collect()
-                    }
-                    _ => unknown(),
-                };
-                let mut each: Values = all.iter().flat_map(keys).collect();
-                if name == "Object.entries" {
-                    let pair = [each, self.get(&first, &unknown(), at.0)];
-                    // No frame has this number, so the pair is not the list of pairs.
-                    each = self.heap.array(
-                        at.0,
-                        !at.1,
-                        &pair.map(|value| Item {
-                            is_spread: false,
-                            value,
-                        }),
-                    );
-                }
-                self.heap.bag(at.0, at.1, &each)
-            }
-            _ => self.escape(arguments, at),
-        }
-    }
-
-    /// The methods of promises, functions, strings and arrays that keep hold of a value. A promise
-    /// stands for its value.
-    fn method(
-        &mut self,
-        receiver: &Value,
-        name: &str,
-        items: &[Item<Values>],
-        at: At,
-    ) -> Option<Values> {
-        let (this, arguments) = (Values::from([receiver.clone()]), self.positions(items));
-        let first = nth(&arguments, 0);
-        Some(match (receiver, name) {
-            (Value::Registration(hook), "catch") => {
-                self.handle(*hook, &first, at.0);
-                this
-            }
-            (_, "then") => {
-                &self.call_back(&first, &[this], (at.0, 0))
-                    | &self.call_back(&nth(&arguments, 1), &[unknown()], (at.0, 0))
-            }
-            (_, "catch") => &this | &self.call_back(&first, &[unknown()], (at.0, 0)),
-            (_, "finally") => {
-                self.call_back(&first, &[], (at.0, 0));
-                this
-            }
-            (Value::Function(..) | Value::On | Value::Api(_), "bind") if items.len() < 2 => this,
-            (Value::Function(..) | Value::On, "call") => {
-                self.apply(&this, &first, items.get(1..)?, at)
-            }
-            (Value::Text(_), "trim" | "trimEnd" | "trimStart" | "toString") => this,
-            // Such as trimming a slash from a folder.
-            (Value::Text(text), "replace" | "replaceAll")
-                if text.fixed().is_none_or(|text| text.starts_with('~')) =>
-            {
-                this
-            }
-            (Value::Object(id), _) if self.heap.objects[*id].items.is_some() => {
-                self.list(*id, name, items, at)
-            }
-            _ => return None,
-        })
-    }
-
-    fn list(&mut self, id: usize, name: &str, items: &[Item<Values>], at: At) -> Values {
-        let (this, each) = (Values::from([Value::Object(id)]), self.heap.own(id, None));
-        let arguments = self.positions(items);
-        let visit = |flow: &mut Self| {
-            flow.call_back(
-                &nth(&arguments, 0),
-                &[each.clone(), unknown(), this.clone()],
-                (at.0, 0),
-            )
-        };
-        match name {
-            "push" | "unshift" => {
-                arguments
-                    .iter()
-                    .for_each(|more| self.heap.set(&this, &unknown(), more));
-                unknown()
-            }
-            "concat" => {
-                let item = |value: Values| Item {
-                    is_spread: value.iter().any(|one| matches!(one, Value::Object(_))),
-                    value,
-                };
-                let all: Vec<_> = [this].into_iter().chain(arguments).map(item).collect();
-                self.heap.array(at.0, at.1, &all)
-            }
-            "join" => {
-                let forms = self.heap.forms(&[Item {
-                    is_spread: true,
-                    value: this,
-                }]);
-                let between = arguments.first().cloned().unwrap_or_else(|| fixed(","));
-                let texts = forms.into_iter().map(|form| match form.is_open {
-                    true => unknown(),
-                    false => form
-                        .items
-                        .into_iter()
-                        .reduce(|text, item| join(&join(&text, &between), &item))
-                        .unwrap_or_else(|| fixed("")),
-                });
-                texts.flatten().collect()
-            }
-            "map" | "flatMap" => {
-                let mapped = visit(self);
-                let mapped = if name == "map" {
-                    mapped
-                } else {
-                    self.heap.flattened(&mapped)
-                };
-                self.heap.bag(at.0, at.1, &mapped)
-            }
-            "filter" | "slice" | "sort" | "toSorted" | "reverse" => {
-                visit(self);
-                self.heap.bag(at.0, at.1, &each)
-            }
-            "find" | "findLast" | "at" | "pop" | "shift" => {
-                visit(self);
-                each
-            }
-            "forEach" | "some" | "every" | "findIndex" => {
-                visit(self);
-                unknown()
-            }
-            _ => self.escape(&arguments, at),
-        }
     }
 }

@@ -113,13 +113,17 @@ impl<'a> Flow<'a> {
         loop {
             flow.pass += 1;
             flow.heap.is_late = flow.pass > PASSES_WITH_TEXTS;
+            let mut is_headless = false;
             for &entry in &entries {
                 let exports = flow.eval(&Expr::Exports(entry), entry);
                 let register = flow.heap.field(&exports, "register");
+                is_headless |= !matches!(register.first(), Some(Value::Function(..)));
                 let arguments = [Value::On, Value::Options].map(|value| Values::from([value]));
                 flow.call_back(&register, &arguments, (Site::MAX, 0));
             }
             if !mem::take(&mut flow.heap.has_grown) {
+                // A file that was cut short may have been a guard's.
+                flow.is_partial |= is_headless;
                 return flow;
             }
             if flow.pass == MOST_PASSES || flow.steps > MOST_STEPS {

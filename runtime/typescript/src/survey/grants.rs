@@ -1,6 +1,11 @@
 //! From the arguments of a call to the narrowest grant that allows it.
 
+use std::collections::BTreeMap;
+
+use modhost_policy::glob_builder;
+
 use super::{
+    Grant, Place,
     heap::Form,
     value::{Part, Text, Value, Values},
 };
@@ -73,6 +78,7 @@ pub fn glob(text: &Text) -> Option<String> {
                 glob += "**"
             }
             (_, 0) => glob += "**/*",
+            _ if index == 1 && matches!(text.0[0], Part::Home | Part::Project) => glob += "/**",
             // A name that is not known may be a whole path.
             _ if glob.ends_with('/') && index + 1 == text.0.len() => glob += "**",
             _ if glob.ends_with('*') => {}
@@ -83,6 +89,32 @@ pub fn glob(text: &Text) -> Option<String> {
         .strip_prefix("./")
         .filter(|rest| !rest.is_empty() && !rest.starts_with('~'));
     Some(within.unwrap_or(&glob).to_owned())
+}
+
+/// Takes out each glob that another under its key covers.
+pub fn drop_covered(grants: &mut BTreeMap<(&'static str, Grant), Place>) {
+    let is_outside = |glob: &str| glob.starts_with(['/', '~', '$']) || glob.starts_with("..");
+    for (key, wide) in Vec::from_iter(grants.keys().cloned()) {
+        let (Grant::Text(pattern), "read" | "write") = (&wide, key) else {
+            continue;
+        };
+        let builder = glob_builder(pattern).ok();
+        let glob = builder.and_then(|mut builder| builder.literal_separator(true).build().ok());
+        let Some(glob) =
+            glob.filter(|_| pattern.contains('*') && grants.contains_key(&(key, wide.clone())))
+        else {
+            continue;
+        };
+        let matcher = glob.compile_matcher();
+        // Only a `**` matches both of the things that a `**` can stand for.
+        let covers = |other: &str| {
+            is_outside(other) == is_outside(pattern)
+                && ["**", "*/*"]
+                    .iter()
+                    .all(|deep| matcher.is_match(other.replace("**", deep)))
+        };
+        grants.retain(|(its_key, grant), _| !matches!(grant, Grant::Text(other) if *its_key == key && other != pattern && covers(other)));
+    }
 }
 
 /// Whether the start of a path is not known.

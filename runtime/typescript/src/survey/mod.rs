@@ -8,6 +8,8 @@ mod calls;
 mod flow;
 mod grants;
 mod heap;
+mod hooks;
+mod language;
 mod lower;
 mod needs;
 mod tree;

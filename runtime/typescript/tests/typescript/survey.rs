@@ -81,10 +81,7 @@ fn hosts_paths_and_names_are_as_narrow_as_can_be_seen() {
             "$.fs.read(`${await $.session.cwd()}/a[1].md`)",
             r"read = ['a\[1\].md']",
         ),
-        (
-            "$.fs.list('docs'); $.fs.exists(e.path)",
-            "read = ['**', 'docs/*']",
-        ),
+        ("$.fs.list('docs'); $.fs.exists(e.path)", "read = ['**']"),
         (
             "$.fs.write(`${(await $.env.get('HOME')) ?? '/'}/.m/${e.id}.json`, '')",
             "env = ['HOME']; write = ['~/.m/*.json']",
@@ -100,6 +97,18 @@ fn hosts_paths_and_names_are_as_narrow_as_can_be_seen() {
         (
             "const { ui: { toast } } = $; toast('x'); $.clock.after(1, () => $.ui.status('y'))",
             "ui = ['status', 'toast']",
+        ),
+        (
+            "$.fs.list('docs'); $.fs.read('docs/a.md'); $.fs.read(`docs/${e.a}`)",
+            "read = ['docs/**']",
+        ),
+        (
+            "$.fs.list('docs'); $.fs.read('~/a'); $.fs.read(`${e.a}/a`); $.fs.read('b/a')",
+            "read = ['**/a', 'docs/*', '~/a']",
+        ),
+        (
+            "(async () => {})().catch(() => $.ui.toast('x'))",
+            "ui = ['toast']",
         ),
         ("const never = () => $.ui.toast('x')", ""),
     ] {
@@ -222,6 +231,14 @@ fn a_hook_is_an_observers_only_if_it_is_seen_to_hold_nothing_back() {
             "{code}"
         );
     }
+}
+
+#[test]
+fn a_module_with_no_register_is_taken_for_a_guard_that_was_cut_short() {
+    let desk = Desk::with("");
+    assert_eq!(desk.script().survey().role(), Role::Observer);
+    desk.write(MODULE, "");
+    assert_eq!(desk.script().survey().role(), Role::Guard);
 }
 
 #[test]

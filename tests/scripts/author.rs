@@ -109,6 +109,12 @@ fn a_refused_call_gives_the_line_that_adding_the_packed_mod_writes() {
     );
     assert_has(&refused.stderr, "Run `modhost plugin add ");
 
+    let examined = scratch.modhost(&["--plugin-dir", "m", "doctor"]).run();
+    assert_has(
+        &examined.stdout,
+        "m: it is not granted all that it uses (`process`)",
+    );
+
     plugin(&scratch, &["pack", "m"]).exits(0);
     std::fs::remove_dir_all(scratch.project.join("m")).unwrap();
     let shown = plugin(&scratch, &["add", "m.wasm"]).exits(1).stdout;

@@ -61,6 +61,13 @@ pub async fn examine(host: &dyn Host, folder: &Path) -> Vec<Finding> {
             }
         };
         let name = loaded.name();
+        let named = format!("`{name}` ");
+        let notices = setup
+            .notices
+            .iter()
+            .filter_map(|notice| notice.strip_prefix(&named));
+        findings
+            .extend(notices.map(|notice| Finding::doubtful(name, format_args!("it {notice}"), "")));
         if problems.is_empty() {
             let how = if mode == Mode::Shadow {
                 ", in shadow mode"

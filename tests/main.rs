@@ -13,6 +13,7 @@ mod devkit;
 mod engine;
 mod faults;
 mod harness;
+mod interpreter;
 mod real;
 mod scripts;
 mod support;

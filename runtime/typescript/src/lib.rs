@@ -15,7 +15,7 @@ mod strip;
 mod survey;
 
 pub use declarations::declarations;
-pub use link::EXTENSIONS;
+pub use link::{EXTENSIONS, own_module};
 pub use reader::TypeScript;
 pub use script::{Script, add_module};
 pub use survey::{Grant, Lack, Place, Survey};

@@ -1,6 +1,6 @@
 //! From entry files to every module that they import.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use modhost_policy::{FileError, parse_json};
 use modhost_protocol::script::{Module, Program};
@@ -110,6 +110,25 @@ pub fn resolve(
         .iter()
         .for_each(|candidate| files.await_file(candidate));
     Err(files.error(file, *offset, format!("there is no file `{name}`")))
+}
+
+/// A module of modhost's own, such as a part of the test kit. Its relative imports name whole files.
+pub fn own_module(path: &str, text: &str) -> Result<Module, FileError> {
+    let flawed = |flaw: Flaw| FileError::new(Path::new(path), flaw.problem);
+    let Stripped {
+        code,
+        lines,
+        imports,
+    } = strip(path, text).map_err(flawed)?;
+    let relative = imports
+        .into_iter()
+        .filter(|(name, _)| name.starts_with('.'));
+    let imports = relative.filter_map(|(name, _)| files::join(path, &name).map(|to| (name, to)));
+    Ok(Module {
+        imports: imports.collect(),
+        code,
+        lines,
+    })
 }
 
 fn compile(files: &Files, path: &str) -> Result<Stripped, FileError> {

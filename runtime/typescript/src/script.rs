@@ -57,6 +57,11 @@ impl Script {
         })
     }
 
+    /// What its `register` is given for these checked options.
+    pub fn options(&self, checked: serde_json::Value) -> serde_json::Value {
+        self.plugin.own_options(checked)
+    }
+
     /// What can be seen of the code that modhost would run.
     pub fn survey(&self) -> &Survey {
         self.survey.get_or_init(|| Survey::of(self, false))

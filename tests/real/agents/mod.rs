@@ -11,7 +11,10 @@ use modhost_journal::Kind;
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 
-use crate::support::{Puppet, Run, Scratch, assert_has, until};
+use crate::{
+    interpreter::portable,
+    support::{Puppet, Run, Scratch, assert_has, until},
+};
 
 const PROD_QUERY: &str = "[mods.prod-query.databases.shop]\nuser = 'reader'\ndatabase = 'shop'\n";
 
@@ -33,7 +36,8 @@ macro_rules! in_each_agent {
 in_each_agent!(
     is_guarded_and_reminded_and_stays_so_when_the_resident_process_is_killed,
     applies_a_rewrite_and_a_replaced_result_and_is_sent_back_to_work,
-    runs_no_tool_once_the_binary_is_gone
+    runs_no_tool_once_the_binary_is_gone,
+    is_refused_by_a_typescript_guard_and_calls_a_typescript_tool
 );
 
 fn shell(command: &str) -> Step {
@@ -188,6 +192,42 @@ async fn runs_no_tool_once_the_binary_is_gone(agent: &'static str) {
     let told = client.play([shell("docker ps")]).await;
     assert_has(&told[0], "modhost could not ask its guards");
     assert_eq!(client.scratch.calls(), "");
+}
+
+async fn is_refused_by_a_typescript_guard_and_calls_a_typescript_tool(agent: &'static str) {
+    let client = Client::trusted(agent);
+    let scratch = &client.scratch;
+    let named = |name| format!("[mods.{name}]\npath = '{}'\n", portable(name));
+    scratch.configure(&(named("branch-guard") + &named("notebook")));
+    let mut validate = scratch.modhost(&["plugin", "validate", &portable("branch-guard")]);
+    validate.run().exits(0);
+    scratch.git(".", &["switch", "-c", "main"]);
+
+    let steps = [
+        shell("git commit --allow-empty -m One; docker ps"),
+        shell("git switch -c topic"),
+        shell("git commit --allow-empty -m Two; docker images"),
+        Step::Tool("keep_note", json!({"topic": "ci", "text": "It is slow."})),
+    ];
+    let told = client.play(steps).await;
+    assert_has(
+        &told[0],
+        "Refused by branch-guard (tool.call): main is shared.",
+    );
+    assert_has(&told[3], "Kept under ci.");
+    assert_eq!(scratch.calls(), "docker images\n");
+}
+
+#[test]
+fn claude_code_passes_the_tests_that_modhost_passes() {
+    let scratch = Scratch::new();
+    for name in ["branch-guard", "notebook", "turn-meter", "conformance"] {
+        let mut claude = scratch.client("claude");
+        claude
+            .args(["plugin", "test", &portable(name)])
+            .run()
+            .exits(0);
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]

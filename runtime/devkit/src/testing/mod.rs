@@ -1,4 +1,5 @@
 //! `tests/*.toml`: cases that run a mod in the real engine, in a scripted world, on a virtual clock.
+//! A TypeScript mod's `*.test.ts` run beside them.
 
 mod action;
 mod case;
@@ -11,10 +12,12 @@ mod play;
 mod replies;
 mod report;
 mod script;
+mod scripted;
 mod shorthand;
 mod stage;
 
 use std::{
+    collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
     time::Instant,
@@ -26,11 +29,14 @@ use modhost_typescript::TypeScript;
 use options::Subject;
 use report::Outcome;
 pub use report::Report;
+use scripted::TestFile;
 
 /// A mod's cases, read and checked.
 pub struct Suite {
     folder: PathBuf,
     cases: Vec<Case>,
+    scripts: Vec<TestFile>,
+    filter: String,
 }
 
 impl Suite {
@@ -40,12 +46,23 @@ impl Suite {
             package: typescript.open(folder)?,
             scripts: typescript,
         };
+        let scripts = scripted::read(folder, &subject.package, typescript)?;
         let folder = folder.join("tests");
+        let files = case_files(&folder)?;
+        if files.is_empty() && scripts.is_empty() {
+            return Err(FileError::new(&folder, "there are no tests")
+                .with_cure("add a .toml file there, with a line such as: allow = [\"ls\"]"));
+        }
         let mut cases = Vec::new();
-        for path in case_files(&folder)? {
+        for path in files {
             cases.extend(case::read(&TomlFile::read(&path)?, &subject)?);
         }
-        Ok(Self { folder, cases })
+        Ok(Self {
+            folder,
+            cases,
+            scripts,
+            filter: String::new(),
+        })
     }
 
     /// Keeps the cases whose name, or whose file's name, holds `text`.
@@ -54,11 +71,17 @@ impl Suite {
             let file = case.file.file_name().unwrap_or_default();
             case.name.contains(text) || file.to_string_lossy().contains(text)
         });
-        if self.cases.is_empty() {
-            let error = FileError::new(&self.folder, format!("no case is named `{text}`"));
-            return Err(error.with_cure("give a part of a case's name, or of its file's"));
+        self.filter = text.to_owned();
+        // The names of a script's tests are known only once it runs.
+        if self.cases.is_empty() && self.scripts.is_empty() {
+            return Err(self.none_named());
         }
         Ok(self)
+    }
+
+    fn none_named(&self) -> FileError {
+        FileError::new(&self.folder, format!("no case is named `{}`", self.filter))
+            .with_cure("give a part of a case's name, or of its file's")
     }
 
     /// Runs each case in a new instance of the mod. Of `home` it uses only the cache.
@@ -75,8 +98,15 @@ impl Suite {
                 name: case.name.clone(),
             })
         };
-        let outcomes = self.cases.iter().map(run).collect::<io::Result<_>>()?;
-        Ok(Report { outcomes })
+        let mut outcomes: Vec<_> = self.cases.iter().map(run).collect::<io::Result<_>>()?;
+        let mut notes = BTreeSet::new();
+        for file in &self.scripts {
+            outcomes.extend(file.run(&self.filter, home, &mut notes)?);
+        }
+        if outcomes.is_empty() && !self.filter.is_empty() {
+            return Err(io::Error::other(self.none_named()));
+        }
+        Ok(Report { outcomes, notes })
     }
 }
 
@@ -90,8 +120,9 @@ fn case_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
         Err(error) => return Err(FileError::new(folder, format!("cannot list it: {error}"))),
     };
-    let holds_cases =
-        |folder: &&PathBuf| !folder.ends_with("fixtures") && case_files(folder).is_ok();
+    let holds_cases = |folder: &&PathBuf| {
+        !folder.ends_with("fixtures") && case_files(folder).is_ok_and(|files| !files.is_empty())
+    };
     if let Some(nested) = files.iter().filter(|path| path.is_dir()).find(holds_cases) {
         return Err(
             FileError::new(nested, "the .toml files in this folder would not be run")
@@ -100,9 +131,5 @@ fn case_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     }
     files.retain(|file| crate::is_named(file, "toml"));
     files.sort();
-    if files.is_empty() {
-        return Err(FileError::new(folder, "there are no tests")
-            .with_cure("add a .toml file there, with a line such as: allow = [\"ls\"]"));
-    }
     Ok(files)
 }

@@ -33,6 +33,19 @@ const REAL_TIME_LIMIT: Duration = Duration::from_secs(120);
 const SETTLE: Duration = Duration::from_millis(1);
 
 pub fn play(case: &Case, home: &Home) -> io::Result<Vec<Failure>> {
+    let playing = async { play_steps(case, home).await.map_err(|error| error.message) };
+    Ok(on_virtual_clock(playing)?.unwrap_or_else(|text| {
+        vec![Failure {
+            line: case.line,
+            text,
+        }]
+    }))
+}
+
+/// Does the work in a runtime of its own, whose clock is paused.
+pub fn on_virtual_clock<T>(
+    work: impl Future<Output = Result<T, String>>,
+) -> io::Result<Result<T, String>> {
     let tokio = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .start_paused(true)
@@ -43,17 +56,11 @@ pub fn play(case: &Case, home: &Home) -> io::Result<Vec<Failure>> {
         over.recv_timeout(REAL_TIME_LIMIT).ok();
         drop(alarm);
     })?;
-    let played = tokio.block_on(async {
+    Ok(tokio.block_on(async {
         tokio::select! {
-            played = play_steps(case, home) => played.map_err(|error| error.message),
+            done = work => done,
             _ = alarmed => Err(format!("the mod was still busy after {REAL_TIME_LIMIT:?} of real time")),
         }
-    });
-    Ok(played.unwrap_or_else(|text| {
-        vec![Failure {
-            line: case.line,
-            text,
-        }]
     }))
 }
 

@@ -1,12 +1,14 @@
 //! What came of a suite.
 
-use std::{fmt, path::PathBuf, time::Duration};
+use std::{collections::BTreeSet, fmt, path::PathBuf, time::Duration};
 
 use modhost_protocol::Plain;
 
-/// What came of each case. It displays as the failures, then a count for each file if there are several.
+/// What came of each case. It displays as the failures, any notes, and a count for each file if
+/// there are several.
 pub struct Report {
     pub(super) outcomes: Vec<Outcome>,
+    pub(super) notes: BTreeSet<String>,
 }
 
 pub(super) struct Outcome {
@@ -86,6 +88,9 @@ impl fmt::Display for Report {
                 Plain::line(&outcome.name),
                 outcome.explanation()
             )?;
+        }
+        for note in &self.notes {
+            writeln!(f, "note: {}", Plain::line(note))?;
         }
         if self.files().count() > 1 {
             for outcomes in self.files() {

@@ -176,13 +176,27 @@ impl Call {
             };
             self.room = None;
             match signal {
-                Signal::Asking(over) => drop(over.await),
+                Signal::Asking(over) => self.wait_for_person(over).await,
                 Signal::Turn(turn) => {
                     if matches!(turn, Turn::Ended(_)) {
                         self.signals = None;
                     }
                     return turn;
                 }
+            }
+        }
+    }
+
+    /// Ends early if the mod goes on without the answer, and leaves that turn to be heard first.
+    async fn wait_for_person(&mut self, mut over: oneshot::Receiver<()>) {
+        let is_turn = |signal: &Signal| matches!(signal, Signal::Turn(_));
+        while let Some(signals) = &mut self.signals {
+            if self.heard.iter().any(is_turn) {
+                return self.heard.push_back(Signal::Asking(over));
+            }
+            tokio::select! {
+                _ = &mut over => return,
+                Some(signal) = signals.recv() => self.heard.push_back(signal),
             }
         }
     }

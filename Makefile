@@ -42,7 +42,9 @@ lint: wasm-target
 # The mods that Claude Code runs in the benchmarks.
 lint-typescript: real-programs
 	npm install --prefix target/lint --no-audit --no-fund oxlint@1.100.0
-	target/lint/node_modules/.bin/oxlint --deny-warnings benches runtime/devkit/templates runtime/typescript/types
+	target/lint/node_modules/.bin/oxlint --deny-warnings benches examples runtime/devkit/kit runtime/devkit/templates \
+		runtime/typescript/types sdk/typescript tests/interpreter
+	target/real/node_modules/.bin/tsc --project sdk/typescript
 	target/real/node_modules/.bin/tsc --noEmit --strict --target es2022 benches/harness/peers/*.ts
 
 bench: wasm-target real-programs hook-peers

@@ -22,7 +22,7 @@ fn the_examples_and_the_conformance_tests_pass() {
         ("branch-guard", "ok: 7 passed"),
         ("notebook", "ok: 3 passed"),
         ("turn-meter", "ok: 2 passed"),
-        ("conformance", "ok: 20 passed"),
+        ("conformance", "ok: 21 passed"),
     ] {
         assert_has(&test(&scratch, &[&portable(name)]).exits(0).stdout, tally);
     }

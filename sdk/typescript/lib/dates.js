@@ -1,5 +1,5 @@
-// Intl.DateTimeFormat and RelativeTimeFormat. Names are English; the order of a date's numbers and
-// the length of the clock follow the locale.
+// Intl.DateTimeFormat and RelativeTimeFormat, and reading a date. Names are English; the order of a
+// date's numbers and the length of the clock follow the locale.
 
 /** @typedef {string | string[] | undefined} Locales */
 /** @typedef {Intl.DateTimeFormatOptions} Options */
@@ -148,4 +148,33 @@ export function RelativeTimeFormat(_, { numeric } = {}) {
     return (numeric === 'auto' && near?.[count + 1]) || (count < 0 ? `${span} ago` : `in ${span}`)
   }
   return { format }
+}
+
+const CLOCK = /[T\s](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d+))?)?\s*([AP]M)?/i
+const ZONE = /(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])(\d\d):?(\d\d)?)\s*(?:\(.*\))?$/i
+
+/** The year, the month from 0, and the day. @type {(text: string) => number[]} */
+function dayIn(text) {
+  const numbers = (text.match(/\d+/g) ?? []).map(Number)
+  const month = MONTHS.findIndex(name => new RegExp(`\\b${name.slice(0, 3)}`, 'i').test(text))
+  if (month >= 0) return numbers.length === 2 ? [Math.max(...numbers), month, Math.min(...numbers)] : []
+  if (!/^\d+[-/]\d+[-/]\d+,?$/.test(text.trim())) return []
+  const [first, second, third] = numbers
+  return first > 31 ? [first, second - 1, third] : [third, first - 1, second]
+}
+
+/** Reads what Boa does not, such as the dates of git and of PostgreSQL. @param {string} text */
+export function parse(text) {
+  const clock = CLOCK.exec(text)
+  const [whole = '', hour = '0', minute = 0, second = 0, fraction = 0, half = ''] = clock ?? []
+  const [before, after] = clock ? [text.slice(0, clock.index), text.slice(clock.index + whole.length)] : [text, '']
+  const [year, month, day] = dayIn(`${before} ${after.replace(ZONE, '')}`)
+  const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour)
+  if (!(month >= 0 && month < 12 && day > 0 && day < 32 && hours < 25 && Number(minute) < 60)) return NaN
+  const ms = Number(`${fraction}00`.slice(0, 3))
+  const fields = /** @type {const} */ ([year, month, day, hours, Number(minute), Number(second), ms])
+  const zone = ZONE.exec(after)
+  if (!zone) return new Date(...fields).getTime()
+  const [, sign, zoneHours = 0, zoneMinutes = 0] = zone
+  return Date.UTC(...fields) - (sign === '-' ? -60_000 : 60_000) * (Number(zoneHours) * 60 + Number(zoneMinutes))
 }

@@ -5,7 +5,7 @@ use boa_engine::{
     property::PropertyDescriptor,
 };
 
-use super::{Fields, Native, call, function, library, object};
+use super::{Fields, Native, call, date, function, library, object};
 use crate::api::clock;
 
 /// Values that come from `lib/` when first read: the object that has them, the file, and their names.
@@ -56,6 +56,17 @@ pub(super) fn install(cx: &mut Context) -> JsResult<()> {
     global.put("performance", object([("now", now)], cx)?, cx)?;
     global.put("Intl", object([], cx)?, cx)?;
 
+    let lenient = date::lenient(cx)?;
+    for (holder, name, value) in [
+        ("Date", "parse", function(date::parse, cx)),
+        ("Date.prototype", "constructor", lenient.clone()),
+        ("globalThis", "Date", lenient),
+        // An error has its stack from the start.
+        ("Error", "captureStackTrace", function(nothing, cx)),
+    ] {
+        let field = PropertyDescriptor::builder().value(value).writable(true);
+        define(holder, name, field.configurable(true).build(), cx)?;
+    }
     for (holder, file, names) in LAZY_VALUES {
         for name in names.split(' ') {
             let get = NativeFunction::from_copy_closure(move |_, _, cx| library(file, name, cx));
@@ -108,6 +119,10 @@ fn print(arguments: &[JsValue], _: &mut Context) -> JsResult<JsValue> {
     };
     let words: Vec<_> = arguments.iter().map(show).collect();
     println!("{}", words.join(" "));
+    Ok(JsValue::undefined())
+}
+
+fn nothing(_: &[JsValue], _: &mut Context) -> JsResult<JsValue> {
     Ok(JsValue::undefined())
 }
 

@@ -1,5 +1,6 @@
 //! JavaScript: the realm and its globals, modules, the event loop, and values seen from Rust.
 
+mod date;
 mod errors;
 mod event_loop;
 mod globals;

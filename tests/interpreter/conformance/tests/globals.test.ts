@@ -91,3 +91,23 @@ test('words', () => {
   const graphemes = Array.from(new Intl.Segmenter().segment('e\u0301🇯🇵👩🏽‍💻!'), part => part.segment)
   expect(graphemes).toEqual(['e\u0301', '🇯🇵', '👩🏽‍💻', '!'])
 })
+
+test('dates are read as programs print them', () => {
+  const at = Date.UTC(2026, 0, 2, 3, 4, 5)
+  for (const [text, ms] of [
+    ['2026-01-02T03:04:05.123456+00:00', at + 123],
+    ['2026-01-02T03:04:05.1Z', at + 100],
+    ['2026-01-02 12:34:05 +0930', at],
+    ['2026-01-01 22:04:05-05', at],
+    ['Fri Jan 2 04:04:05 2026 +0100', at],
+    ['2 January 2026 03:04:05 UTC', at],
+    ['1/2/2026, 3:04:05 PM', new Date(2026, 0, 2, 15, 4, 5).getTime()],
+    ['Jan 2, 2026', new Date(2026, 0, 2).getTime()],
+    ['2026-13-02', NaN],
+    ['soon', NaN],
+  ] as const) {
+    expect([Date.parse(text), new Date(text).getTime()], text).toEqual([ms, ms])
+  }
+  class Day extends Date {}
+  expect([new Day(0) instanceof Day, new Date().constructor === Date]).toEqual([true, true])
+})

@@ -2,9 +2,18 @@ declare module 'claude-code/testing' {
   import type { Calls, EventName, Filter, Input, Options, Output } from 'claude-code'
 
   export function test(name: string, body: Body): void
-  export function test(name: string, setting: { options?: Options }, body: Body): void
+  export function test(name: string, setting: { options?: Options; timeoutMs?: number }, body: Body): void
   export function describe(name: string, body: () => void): void
-  export function expect(actual: unknown): Matchers & { not: Matchers }
+
+  export const expect: {
+    (actual: unknown, message?: string): Checks<void> & Record<'resolves' | 'rejects', Checks<Promise<void>>>
+    any(type: Function): unknown
+    anything(): unknown
+    arrayContaining(items: readonly unknown[]): unknown
+    objectContaining(part: object): unknown
+    stringContaining(part: string): unknown
+    stringMatching(pattern: string | RegExp): unknown
+  }
 
   /** `$` raises events, and `on` answers for the world beneath the mod. */
   export type Body = ($: Raisers, on: Answer) => unknown
@@ -16,7 +25,15 @@ declare module 'claude-code/testing' {
         e?: Partial<Input<Name>>,
       ) => Promise<Output<Name>>
     }
+  } & { ui: { mount(e: Record<string, unknown>): Promise<Drawing> } }
+
+  export interface Drawing {
+    find(query: Query): Promise<Found | undefined>
+    findAll(query: Query): Promise<Found[]>
+    unmount(): Promise<void>
   }
+  type Query = { type?: string; key?: string; text?: string | RegExp }
+  type Found = { type: string; text: string; props: Record<string, unknown> }
 
   export interface Answer {
     <Name extends EventName>(event: Name, hook: Answering<Input<Name>, Output<Name>>): void
@@ -29,36 +46,58 @@ declare module 'claude-code/testing' {
 
   /** What a test's hook is told of a call on `$`. */
   interface Arguments {
+    'command.register': { name: string }
     'env.get': { name: string }
     'fs.exists': { path: string }
     'fs.read': { path: string }
     'fs.write': { path: string; text: string }
     'http.fetch': { url: string }
     'process.run': { argv: readonly string[] }
+    'tool.register': { name: string }
     'ui.status': { text?: string }
     'ui.toast': { text: string }
   }
 
   export const mock: {
     /** A clock that moves only when the test says. */
-    clock(on: Answer, start?: { now?: number }): { advance(milliseconds: number): Promise<void> }
+    clock(on: Answer, start?: { now?: number }): Clock
     store(on: Answer, values?: Record<string, unknown>): void
     env(on: Answer, variables: Record<string, string>): void
   }
 
-  export interface Matchers {
-    toBe(expected: unknown): void
-    toBeDefined(): void
-    toBeFalsy(): void
-    toBeGreaterThan(bound: number): void
-    toBeLessThan(bound: number): void
-    toBeTruthy(): void
-    toBeUndefined(): void
-    toContain(part: unknown): void
-    toEqual(expected: unknown): void
-    toHaveLength(length: number): void
-    toMatch(pattern: string | RegExp): void
-    toMatchObject(part: object): void
-    toThrow(message?: string | RegExp): void
+  export interface Clock {
+    now(): number
+    advance(milliseconds: number): Promise<void>
+    set(time: number): Promise<void>
+    /** Lets all that is due run. */
+    settle(): Promise<void>
+  }
+
+  type Checks<Done> = Matchers<Done> & { not: Matchers<Done> }
+
+  export interface Matchers<Done> {
+    toBe(expected: unknown): Done
+    toBeDefined(): Done
+    toBeFalsy(): Done
+    toBeGreaterThan(bound: number): Done
+    toBeGreaterThanOrEqual(bound: number): Done
+    toBeInstanceOf(type: Function): Done
+    toBeLessThan(bound: number): Done
+    toBeLessThanOrEqual(bound: number): Done
+    toBeNaN(): Done
+    toBeNull(): Done
+    toBeTruthy(): Done
+    toBeUndefined(): Done
+    toContain(part: unknown): Done
+    toContainEqual(item: unknown): Done
+    toEndWith(suffix: string): Done
+    toEqual(expected: unknown): Done
+    toHaveLength(length: number): Done
+    toHaveProperty(path: string, value?: unknown): Done
+    toMatch(pattern: string | RegExp): Done
+    toMatchObject(part: object): Done
+    toStartWith(prefix: string): Done
+    toStrictEqual(expected: unknown): Done
+    toThrow(expected?: string | RegExp | Function): Done
   }
 }

@@ -1,9 +1,8 @@
-import type { On } from 'claude-code'
-import { describe, expect, test } from 'claude-code/testing'
+import { type Answer, describe, expect, test } from 'claude-code/testing'
 
 const COMMIT = { tool: 'Bash', command: 'git add . && git commit -m "Add the checkout"' } as const
 
-function onBranch(on: On, branch: string) {
+function onBranch(on: Answer, branch: string) {
   const output = { exitCode: 0, stdout: `${branch}\n`, stderr: '', isStdoutTruncated: false, isStderrTruncated: false }
   on('process.run', () => ({ value: output }))
   on('tool.call', () => ({ result: 'ran' }))

@@ -1,5 +1,4 @@
-import type { On } from 'claude-code'
-import { expect, mock, test } from 'claude-code/testing'
+import { type Answer, expect, mock, test } from 'claude-code/testing'
 
 const START = { text: 'Fix the build.', turnId: 't1' }
 const END = { answer: 'Done.', turnId: 't1', durationMs: 1, isAborted: false, reason: 'answer' } as const
@@ -18,7 +17,7 @@ const BAND = {
   },
 } as const
 
-function session(on: On) {
+function session(on: Answer) {
   const toasts: string[] = []
   on('turn.start', (_$, e) => ({ turnId: e.turnId }))
   on('turn.complete', (_$, e) => ({ text: e.answer }))

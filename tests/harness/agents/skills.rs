@@ -340,10 +340,14 @@ async fn a_file_that_cannot_be_understood_is_named_with_its_line() {
         "description: Climbs.\nname: ../up",
         "",
     );
+    scratch.write(
+        ".claude/commands/old.md",
+        "---\rmodel: opus\rbackground: perhaps\r---\r",
+    );
     scratch.write(".claude/agents/README.md", "About these files.");
     let cast = Cast::new([]).await;
     let warnings = cast.run(&scratch, &["Begin."]).exits(0).stderr;
-    for place in ["bad/SKILL.md:3:", "odd.md:4:", "up.md:3:"] {
+    for place in ["bad/SKILL.md:3:", "odd.md:4:", "up.md:3:", "old.md:3:"] {
         assert_has(&warnings, place);
     }
     assert!(!warnings.contains("README"), "{warnings}");

@@ -97,7 +97,7 @@ fn asks(text: &str) -> bool {
     text.contains("!`")
         || text.contains("```!")
         || text
-            .lines()
+            .split(['\n', '\r'])
             .filter_map(|line| line.split_once(':'))
             .any(grants)
 }

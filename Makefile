@@ -1,4 +1,4 @@
-.PHONY: demo picture test test-real soak lint lint-typescript bench wasm-target real-programs hook-peers
+.PHONY: demo picture test test-real soak lint lint-typescript bench dist wasm-target real-programs hook-peers
 
 # Always the whole workspace: with fewer packages cargo picks other features, and builds wasmtime again.
 CARGO_FLAGS = --workspace --locked
@@ -50,6 +50,30 @@ lint-typescript: real-programs
 bench: wasm-target real-programs hook-peers
 	cargo bench $(CARGO_FLAGS) --bench speed --no-run
 	$(OFFLINE) cargo bench $(CARGO_FLAGS) --bench speed -- $(ONLY)
+
+# An archive to unpack over a prefix such as /usr/local, with the licence of each crate in the binary.
+HOST = $(shell rustc --print host-tuple)
+DIST = modhost-$(shell cargo pkgid modhost | sed 's/.*@//')-$(HOST)
+SHARE = target/dist/$(DIST)/share
+dist: wasm-target
+	cargo build $(CARGO_FLAGS) --release --bin modhost
+	rm -rf target/dist
+	install -D target/release/modhost target/dist/$(DIST)/bin/modhost
+	mkdir -p $(addprefix $(SHARE)/,man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d doc/modhost)
+	target/release/modhost man-pages $(SHARE)/man/man1
+	target/release/modhost completions bash >$(SHARE)/bash-completion/completions/modhost
+	target/release/modhost completions zsh >$(SHARE)/zsh/site-functions/_modhost
+	target/release/modhost completions fish >$(SHARE)/fish/vendor_completions.d/modhost.fish
+	cp -R README.md LICENSE-* docs $(SHARE)/doc/modhost
+	cp --parents mods/*/README.md $(SHARE)/doc/modhost
+	cargo metadata --locked --format-version 1 --filter-platform $(HOST) --filter-platform wasm32-wasip2 >target/dist/crates.json
+	jq --raw-output '.packages[] | select(.source) | [.name + "-" + .version, .license, .manifest_path] | @tsv' target/dist/crates.json \
+	| while IFS="$$(printf '\t')" read -r crate terms manifest; do \
+		mkdir -p "$(SHARE)/doc/modhost/licences/$$crate" && echo "$$crate: $$terms" >>$(SHARE)/doc/modhost/licences/INDEX && \
+		find "$${manifest%/*}" -maxdepth 1 \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) \
+			-exec cp -R {} "$(SHARE)/doc/modhost/licences/$$crate" \; || exit; \
+	done
+	tar --create --gzip --file target/dist/$(DIST).tar.gz --directory target/dist $(DIST)
 
 wasm-target:
 	@rustup target list --installed | grep -qx wasm32-wasip2 || rustup target add wasm32-wasip2

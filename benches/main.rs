@@ -11,6 +11,7 @@ mod check;
 mod context;
 mod harness;
 mod hook;
+mod large;
 mod measure;
 mod plugin_test;
 mod plugin_validate;
@@ -35,6 +36,9 @@ async fn main() {
         ("harness bash", harness::bash::run().boxed()),
         ("hook", hook::run().boxed()),
         ("eight agents", hook::crowd().boxed()),
+        ("large calls", large::calls::run().boxed()),
+        ("large projects", large::projects::run().boxed()),
+        ("large records", large::records::run().boxed()),
         ("plugin test", plugin_test::run().boxed()),
         ("plugin validate", plugin_validate::run().boxed()),
         ("reload", reload::run().boxed()),

@@ -1,6 +1,8 @@
 //! Timing, and printing the rows.
 
 use std::{
+    fs::File,
+    path::Path,
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
@@ -45,6 +47,26 @@ pub fn process(command: &mut Command, code: i32) -> Duration {
         assert_eq!(status.code(), Some(code), "{command:?}");
     }
     runs.median()
+}
+
+/// The peak memory of one run, in MiB. The command's environment must be wholly its own.
+pub fn peak_memory(command: &Command, input: Option<&Path>) -> f64 {
+    let variables = command.get_envs();
+    let mut timed = Command::new("/usr/bin/time");
+    timed
+        .env_clear()
+        .envs(variables.filter_map(|(name, value)| Some((name, value?))))
+        .current_dir(command.get_current_dir().unwrap())
+        .arg("--format=%M")
+        .arg(command.get_program())
+        .args(command.get_args());
+    let timed = timed.stdin(standard_input(input)).stdout(Stdio::null());
+    let printed = String::from_utf8(timed.output().unwrap().stderr).unwrap();
+    printed.lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
+}
+
+pub fn standard_input(file: Option<&Path>) -> Stdio {
+    file.map_or_else(Stdio::null, |file| File::open(file).unwrap().into())
 }
 
 pub fn row(work: &str, time: Duration) {

@@ -5,10 +5,7 @@ use std::time::Duration;
 use tokio::task::block_in_place;
 
 use super::{Bench, PEER, Side};
-use crate::{
-    measure::{compare, process},
-    support::Run,
-};
+use crate::measure::{compare, peak_memory, process};
 
 const MEMORY_GOAL: f64 = 1.0 / 5.0;
 
@@ -37,18 +34,5 @@ async fn measure(side: Side) -> (Duration, f64) {
     let mut agent = bench.command();
     let time = block_in_place(|| process(&mut agent, 0));
     bench.check_mods();
-
-    let mut timed = bench.scratch.program("/usr/bin/time");
-    timed.envs(
-        agent
-            .get_envs()
-            .filter_map(|(name, value)| Some((name, value?))),
-    );
-    timed
-        .arg("--format=%M")
-        .arg(agent.get_program())
-        .args(agent.get_args());
-    let printed = block_in_place(|| timed.run().exits(0).stderr);
-    let kibibytes: f64 = printed.lines().last().unwrap().parse().unwrap();
-    (time, kibibytes / 1024.0)
+    (time, block_in_place(|| peak_memory(&agent, None)))
 }

@@ -3,6 +3,7 @@
 mod check;
 mod journal;
 mod log;
+mod manual;
 mod replay;
 mod sharing;
 mod trust;

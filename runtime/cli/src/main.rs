@@ -18,6 +18,7 @@ use agent::AgentFlags;
 use clap::{Parser, Subcommand};
 use commands::context::Context;
 use commands::headless::Headless;
+use commands::manual::{Completions, ManPages};
 use commands::{
     check::Check, hook::Hook, log::Log, plugin::Plugin, replay::Replay, stats::Stats, trust::Trust,
 };
@@ -74,6 +75,10 @@ enum Command {
     Stats(Stats),
     /// List what today's guards would have refused in past sessions
     Replay(Replay),
+    /// Print a shell's completions for modhost
+    Completions(Completions),
+    #[command(hide = true)]
+    ManPages(ManPages),
 }
 
 fn main() -> ExitCode {
@@ -111,6 +116,8 @@ impl Command {
             Command::Log(log) => log.run(),
             Command::Stats(stats) => stats.run(),
             Command::Replay(replay) => replay.run(mods),
+            Command::Completions(completions) => completions.run(),
+            Command::ManPages(pages) => pages.run(),
         }
     }
 }

@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod headless;
 pub mod hook;
 pub mod log;
+pub mod manual;
 pub mod mcp;
 pub mod plugin;
 pub mod replay;

@@ -116,8 +116,25 @@ async fn a_result_says_when_other_sessions_are_hidden() {
     let sql = "SELECT count(*) FROM pg_stat_activity WHERE state = 'active'";
     assert_has(&rows(&rig, sql).await, "1 row (INCOMPLETE");
 
-    server.sql("GRANT pg_monitor TO pg_read_all_data");
+    server.sql("GRANT pg_read_all_stats TO pg_read_all_data");
     assert!(rows(&rig, sql).await.starts_with("1 row\ncount\n"));
+}
+
+#[tokio::test]
+async fn a_result_that_would_mislead_points_to_a_query_that_does_not() {
+    let shop = Shop::new("").await;
+    let hidden = rows(
+        &shop.rig,
+        "SELECT * FROM information_schema.table_constraints",
+    )
+    .await;
+    assert_has(hidden.lines().next().unwrap(), "Use pg_constraint");
+    assert_has(
+        &rows(&shop.rig, "SELECT current_setting('statement_timeout')").await,
+        "reset_val",
+    );
+    let sql = "SELECT reset_val FROM pg_settings WHERE name = 'statement_timeout'";
+    assert!(rows(&shop.rig, sql).await.ends_with("reset_val\n0"));
 }
 
 #[tokio::test]

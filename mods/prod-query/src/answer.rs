@@ -11,7 +11,44 @@ const LONGEST_ERROR: usize = 2000;
 
 const HIDDEN_SESSIONS: &str = " (INCOMPLETE: this role cannot see what other sessions do, so their \
     rows are missing or blank, and filters and counts leave them out. Seeing them takes a login \
-    that is no superuser and has pg_monitor.)";
+    that is no superuser and has pg_read_all_stats.)";
+
+/// What a query's text may mention, and what the model must then know to read its result.
+const CAVEATS: [(&[&str], &str); 2] = [
+    (
+        &[
+            "table_constraints",
+            "referential_constraints",
+            "constraint_column_usage",
+            "constraint_table_usage",
+            "check_constraints",
+            "information_schema.triggers",
+        ],
+        " (INCOMPLETE: information_schema leaves out the constraints and triggers of tables that this \
+         role can only read. Use pg_constraint with pg_get_constraintdef(oid), or pg_trigger.)",
+    ),
+    (
+        &[
+            "pg_settings",
+            "show all",
+            "statement_timeout",
+            "lock_timeout",
+            "idle_in_transaction_session_timeout",
+            "row_security",
+            "cursor_tuple_fraction",
+        ],
+        " (The timeouts, row_security and cursor_tuple_fraction are this tool's own. The server's are \
+         in pg_settings.reset_val.)",
+    ),
+];
+
+/// What the first line of this query's result must add.
+pub fn caveats(sql: &str) -> String {
+    let sql = sql.to_lowercase();
+    let is_mentioned = |names: &[&str]| names.iter().any(|name| sql.contains(name));
+    let due = CAVEATS.iter().filter(|(names, _)| is_mentioned(names));
+    due.map(|(_, caveat)| *caveat).collect()
+}
 
 /// The line that `script.sql` prints.
 #[derive(Deserialize)]
@@ -33,6 +70,8 @@ pub struct Table {
     cut: Option<Cut>,
     #[serde(default)]
     hides_sessions: bool,
+    #[serde(default)]
+    caveats: String,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
@@ -71,6 +110,7 @@ impl Table {
         if self.hides_sessions {
             summary += HIDDEN_SESSIONS;
         }
+        summary += &self.caveats;
         let header = self.columns.iter().map(|name| csv(&mask::all(name)));
         let mut lines = vec![summary, Vec::from_iter(header).join(",")];
         for (number, row) in (1..).zip(&self.rows) {

@@ -63,6 +63,7 @@ impl Database {
             "of_rows": query.names().of_rows,
             "has_pg_stats": query.names().has_pg_stats,
             "has_sessions": query.names().has_sessions,
+            "caveats": crate::answer::caveats(query.text()),
             "harmless": Vec::from_iter(HARMLESS.split(' ').chain(allowed)),
         });
         include_str!("script.sql").replace("<request>", &hex::encode(request.to_string()))

@@ -104,7 +104,8 @@ BEGIN
             END IF;
         END LOOP;
         OPEN answer FOR SELECT json_build_object('table',
-            json_build_object('columns', names, 'rows', lines, 'cut', cut, 'hides_sessions',
+            json_build_object('columns', names, 'rows', lines, 'cut', cut,
+                'caveats', request->'caveats', 'hides_sessions',
                 (request->>'has_sessions')::boolean
                     AND NOT pg_has_role(to_regrole('pg_read_all_stats'), 'USAGE')));
     EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -61,13 +61,12 @@ pub async fn line(
                     None => None,
                 }
             }
-            "push"
-                if options.rules.behind_upstream
-                    && command.is_local()
-                    && !behind_upstream::recovers(after) =>
-            {
-                push(&git, so_far, machine).await?
-            }
+            "push" if command.is_local() => match forced(&git, so_far, options, machine).await? {
+                None if options.rules.behind_upstream && !behind_upstream::recovers(after) => {
+                    push(&git, so_far, machine).await?
+                }
+                refusal => refusal,
+            },
             _ => None,
         };
         if refusal.is_some() {
@@ -110,6 +109,29 @@ async fn commit(
         return Ok(None);
     }
     Ok(refusal)
+}
+
+/// `commands` is the line up to and with the push.
+async fn forced(
+    git: &Git,
+    commands: &[Command],
+    options: &Options,
+    machine: &impl Machine,
+) -> Result<Option<Refusal>> {
+    if options.rules.force_push
+        && let Some(push) = Push::of(git)
+        && force_push::bare_names(&push).next().is_some()
+        && let Some(repository) =
+            Repository::open(machine, &idioms::work_tree(git, commands)).await?
+    {
+        let branches = repository.branches().await?;
+        return Ok(force_push::judge_upstreams(
+            &push,
+            &branches,
+            &options.shared_branches,
+        ));
+    }
+    Ok(None)
 }
 
 /// `commands` is the line up to and with the push.

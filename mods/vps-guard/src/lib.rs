@@ -1,7 +1,7 @@
 //! Refuses commands that hurt a shared Docker host or git history.
 //!
 //! `rules` decides, from the commands that a line would run. `repository` asks git for the facts
-//! that two of the rules need. `judge` puts them in order, and this file connects them to the event.
+//! that three of the rules need. `judge` puts them in order, and this file connects them to the event.
 
 mod idioms;
 mod judge;

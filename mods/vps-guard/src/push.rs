@@ -5,7 +5,7 @@ use modhost_sdk::shell::{Git, Options, Word};
 use crate::idioms;
 
 const OPTIONS: Options = Options::gnu(
-    "f|force force-with-lease=? force-if-includes follow-tags mirror branches|all tags d|delete n|dry-run \
+    "f|force force-with-lease=? force-if-includes follow-tags mirror branches|all tags d|delete n|dry-run prune \
      repo= o|push-option= receive-pack= exec= recurse-submodules= h|help",
 );
 
@@ -22,6 +22,8 @@ pub struct Push {
 pub struct Update {
     pub forced: bool,
     pub refs: Refs,
+    /// Whether it names a branch with no colon, which `push.default` may send to its upstream.
+    pub is_bare: bool,
 }
 
 pub enum Refs {
@@ -83,14 +85,18 @@ impl Push {
             let covered = forces_all
                 || leases.len() > MAX_LEASES
                 || leases.iter().any(|lease| may_cover(lease, &refs));
+            // It deletes each branch that the pattern covers and this clone lacks.
+            let prunes = args.has("prune") && (destination.is_empty() || destination.contains('*'));
             updates.push(Update {
-                forced: (forced && covered) || word.text().starts_with('+'),
+                forced: (forced && covered) || prunes || word.text().starts_with('+'),
+                is_bare: source == refspec,
                 refs,
             });
         }
         if args.has_any(&["all", "mirror"]) {
             updates.push(Update {
-                forced,
+                forced: forced || args.has("prune"),
+                is_bare: false,
                 refs: Refs::All,
             });
         } else if updates.is_empty()
@@ -99,6 +105,7 @@ impl Push {
         {
             updates.push(Update {
                 forced,
+                is_bare: false,
                 refs: Refs::Default,
             });
         }

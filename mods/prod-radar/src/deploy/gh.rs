@@ -7,7 +7,8 @@ use serde::Deserialize;
 
 use super::push::{Repository, Sent};
 
-const FIELDS: &str = "databaseId,workflowDatabaseId,workflowName,createdAt,status,conclusion,url";
+const FIELDS: &str =
+    "databaseId,workflowDatabaseId,workflowName,event,headSha,createdAt,status,conclusion,url";
 const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// See `gh help exit-codes`.
@@ -19,6 +20,9 @@ pub struct Run {
     pub database_id: u64,
     pub workflow_database_id: u64,
     pub workflow_name: String,
+    /// What started it, such as `push`.
+    pub event: String,
+    pub head_sha: String,
     pub created_at: String,
     pub status: String,
     /// Empty until it has finished.

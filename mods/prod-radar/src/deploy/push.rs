@@ -16,6 +16,9 @@ const MOST_REFS: usize = 5;
 pub struct Sent {
     pub repository: Repository,
     pub branch: String,
+    /// The start of the new commit's id. Git prints none for a new branch.
+    #[serde(default)]
+    pub commit: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,7 +52,8 @@ struct Push {
 #[derive(Default)]
 struct Report<'a> {
     remote: &'a str,
-    branches: Vec<&'a str>,
+    /// Each with its new commit.
+    branches: Vec<(&'a str, &'a str)>,
 }
 
 impl Line {
@@ -94,9 +98,10 @@ impl Line {
             };
             let repository = on_github(report.remote);
             let repository = repository.unwrap_or_else(|| Repository::Of(push.folder.clone()));
-            sent.extend(report.branches.iter().map(|branch| Sent {
+            sent.extend(report.branches.iter().map(|(branch, commit)| Sent {
                 repository: repository.clone(),
                 branch: (*branch).to_owned(),
+                commit: (*commit).to_owned(),
             }));
         }
         sent.truncate(MOST_REFS);
@@ -128,8 +133,8 @@ impl Line {
     }
 }
 
-/// The remote's ref in a line that reports an update, in the plain form or `--porcelain`.
-fn updated(line: &str) -> Option<&str> {
+/// The remote's ref and its new commit, in a line that reports an update, plain or `--porcelain`.
+fn updated(line: &str) -> Option<(&str, &str)> {
     let is_range = |summary: &str| {
         summary.contains("..")
             && summary
@@ -145,10 +150,13 @@ fn updated(line: &str) -> Option<&str> {
         [refs, summary, ..] if is_range(summary) => refs.split_once(':')?.1,
         _ => return None,
     };
-    match target.strip_prefix("refs/") {
-        Some(full) => full.strip_prefix("heads/").or(full.strip_prefix("tags/")),
-        None => Some(target),
-    }
+    let name = match target.strip_prefix("refs/") {
+        Some(full) => full.strip_prefix("heads/").or(full.strip_prefix("tags/"))?,
+        None => target,
+    };
+    let range = words.iter().find(|word| is_range(word));
+    let commit = range.and_then(|range| range.rsplit('.').next());
+    Some((name, commit.unwrap_or_default()))
 }
 
 /// Git prints a remote's address without its user, as `github.com:a/b.git` or `https://github.com/a/b`.

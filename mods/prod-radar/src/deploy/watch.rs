@@ -76,17 +76,24 @@ impl Watch {
         news
     }
 
-    /// The newest run of each workflow, among those that this push may have started.
+    /// The newest run of each workflow and event, among those that this push may have started.
     fn own<'a>(&self, runs: &'a [Run]) -> Vec<&'a Run> {
         // GitHub's times are in whole seconds.
         let began = Duration::from_secs(self.began_ms / 1000);
         let since = SystemTime::UNIX_EPOCH + began.saturating_sub(CLOCK_SLACK);
         let mut recent = Vec::from_iter(runs.iter().filter(|run| run.created() >= Some(since)));
         recent.retain(|run| !self.earlier.contains(&run.database_id));
+        // Only a run that a push started is sure to have the pushed commit.
+        let is_for_another =
+            |run: &Run| run.event == "push" && !run.head_sha.starts_with(&self.sent.commit);
+        recent.retain(|run| !is_for_another(run));
         recent.sort_by_key(|run| (run.created(), run.database_id));
         let mut newest = BTreeMap::new();
         for run in recent {
-            newest.insert((&run.workflow_name, run.workflow_database_id), run);
+            newest.insert(
+                (&run.workflow_name, run.workflow_database_id, &run.event),
+                run,
+            );
         }
         newest.into_values().collect()
     }
@@ -120,7 +127,17 @@ mod tests {
 
     fn watch(last: Option<&Watch>) -> Watch {
         let (repository, branch) = (Repository::Of(".".into()), "main".into());
-        Watch::new(Sent { repository, branch }, PUSHED, PUSHED, last)
+        let commit = "5d6e7f8".into();
+        Watch::new(
+            Sent {
+                repository,
+                branch,
+                commit,
+            },
+            PUSHED,
+            PUSHED,
+            last,
+        )
     }
 
     fn run(id: u64, workflow: &str, time: &str, conclusion: &str) -> Run {
@@ -188,6 +205,21 @@ mod tests {
             run(1, "Old", "08:59", "failure"),
         ];
         assert_eq!(watch(None).own(&runs), [&runs[0], &runs[2]]);
+    }
+
+    #[test]
+    fn a_teammates_later_push_and_a_pull_request_do_not_hide_this_pushs_run() {
+        let run = |id, event: &str, commit: &str| Run {
+            event: event.into(),
+            head_sha: commit.into(),
+            ..run(id, "CI", "10:05", "")
+        };
+        let runs = [
+            run(1, "push", "5d6e7f80a"),
+            run(2, "pull_request", "5d6e7f80a"),
+            run(3, "push", "0000aaaa0"),
+        ];
+        assert_eq!(watch(None).own(&runs), [&runs[1], &runs[0]]);
     }
 
     #[test]

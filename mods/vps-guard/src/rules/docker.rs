@@ -1,12 +1,13 @@
 //! volume-prune, image-prune-all and compose-down-volumes.
 
-use modhost_sdk::shell::{Command, Docker, Options};
+use modhost_sdk::shell::{Command, Dialect, Docker, Options, Word, read_or_guess};
 
 use super::Refusal;
 use crate::idioms;
 use crate::options::Switches;
 
 const PRUNE: Options = Options::go("a|all f|force filter= volumes h|help");
+const LIST: Options = Options::go("f|filter= format=");
 const DOWN: Options =
     Options::go("v|volume|volumes t|timeout= rmi= f|file= p|project-name= dry-run h|help");
 
@@ -29,14 +30,27 @@ pub fn judge(command: &Command, on: &Switches) -> Option<Refusal> {
 }
 
 fn prune(docker: &Docker, on: &Switches) -> Option<Refusal> {
-    let group = ["volume", "image", "system"]
-        .into_iter()
-        .find(|group| docker.subcommand == *group)?;
     let args = PRUNE.read(&docker.args);
-    if args.has("help") || *args.operands.first()? != "prune" {
-        return None;
-    }
-    if on.volume_prune && (group == "volume" || (group == "system" && args.has("volumes"))) {
+    let (group, action) = match docker.subcommand.text() {
+        _ if args.has("help") => return None,
+        "rmi" => ("image", "rm"),
+        group => (group, args.operands.first()?.text()),
+    };
+    let lists_all = || {
+        args.operands
+            .iter()
+            .any(|word| is_whole_listing(word, group))
+    };
+    let (volumes, images) = match (group, action) {
+        ("volume", "prune") => (true, false),
+        ("image", "prune") => (false, args.has("all")),
+        ("system", "prune") => (args.has("volumes"), args.has("all")),
+        ("system", "reset") => (true, true),
+        ("volume", "rm" | "remove") => (args.has("all") || lists_all(), false),
+        ("image", "rm" | "remove") => (false, args.has("all") || lists_all()),
+        _ => return None,
+    };
+    if on.volume_prune && volumes {
         return Some(Refusal::new(
             "volume-prune",
             "Pruning volumes reaches every project on this Docker host, and a stopped project's volumes are \
@@ -44,13 +58,26 @@ fn prune(docker: &Docker, on: &Switches) -> Option<Refusal> {
              it may go, and only then run `docker volume rm NAME`.",
         ));
     }
-    (on.image_prune_all && group != "volume" && args.has("all")).then(|| {
+    (on.image_prune_all && images).then(|| {
         Refusal::new(
             "image-prune-all",
             "Pruning all unused images removes tagged ones too, and those are what the projects on this \
              Docker host roll back to. Run `docker image prune -f`, which removes only dangling images.",
         )
     })
+}
+
+/// Whether a word is `$(docker volume ls -q)` or its like, with nothing to narrow it.
+fn is_whole_listing(word: &Word, group: &str) -> bool {
+    let commands = read_or_guess(word.printed_by().unwrap_or_default(), Dialect::Bash);
+    let Some(listing) = commands.first().and_then(Docker::of) else {
+        return false;
+    };
+    let args = LIST.read(&listing.args);
+    // An unused volume is one that a prune would take.
+    let is_narrowed =
+        (args.values("filter")).any(|filter| group == "image" || filter != "dangling=true");
+    !is_narrowed && args.operands.len() == usize::from(listing.subcommand != "images")
 }
 
 fn down(docker: &Docker, on: &Switches) -> Option<Refusal> {

@@ -238,3 +238,18 @@ fn a_setting_that_fetch_never_reads_does_not_stop_it() {
     world.run("other é", &["config", "lfs.repositoryformatversion", "0"]);
     world.expect(BEHIND, &["git -C '../other é' push"]);
 }
+
+#[test]
+fn a_forced_push_that_git_would_send_to_a_shared_upstream_is_refused() {
+    let (world, line) = (
+        World::behind(""),
+        "git push --force-with-lease origin topic",
+    );
+    world.expect("allow", &[line]);
+    world.run("app", &["config", "push.default", "upstream"]);
+    world.expect("force-push", &[line]);
+    world.expect(
+        "allow",
+        &["git push -f origin topic:topic", "git push -f origin level"],
+    );
+}

@@ -193,7 +193,7 @@ fn a_call_with_no_after_event_ends_as_denied_or_interrupted_but_a_subagents_outl
 #[test]
 fn a_guard_sees_every_file_of_a_patch_however_it_is_sent() {
     let scratch = Scratch::new();
-    scratch.install_no_env();
+    scratch.install_example("no-env");
     let hooks = scratch.hooks("codex");
     for last in [
         "Add File: .env\n+A=1",

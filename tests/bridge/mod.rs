@@ -4,6 +4,7 @@ mod calls;
 mod connect;
 mod doctor;
 mod faults;
+mod forms;
 mod mcp;
 mod payloads;
 mod resident;

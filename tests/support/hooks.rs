@@ -137,15 +137,13 @@ impl Scratch {
         self.configure(&format!("[mods.m]\npath = 'm'\n{options}"));
     }
 
-    /// Makes the example `no-env`, unchanged, the user's mod.
-    pub fn install_no_env(&self) {
-        let folder = self.modhost_home.join("no-env");
-        self.write(
-            folder.join("mod.toml"),
-            include_str!("../../mods/no-env/mod.toml"),
-        );
-        self.write(folder.join("mod.wasm"), test_mod("no-env"));
-        self.configure("[mods.no-env]\npath = 'no-env'\n");
+    /// Makes one of the examples under `mods`, unchanged, the user's mod.
+    pub fn install_example(&self, name: &str) {
+        let folder = self.modhost_home.join(name);
+        let manifest = format!("{}/../../mods/{name}/mod.toml", env!("CARGO_MANIFEST_DIR"));
+        self.write(folder.join("mod.toml"), self.read(manifest));
+        self.write(folder.join("mod.wasm"), test_mod(name));
+        self.configure(&format!("[mods.{name}]\npath = '{name}'\n"));
     }
 
     /// Has eight sessions at once make this many calls each, every other one a forbidden one, and

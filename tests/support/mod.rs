@@ -20,6 +20,7 @@ use std::time::{Duration, Instant};
 
 pub use binary::{Ran, Run};
 pub use bundled::{Rig, bundled};
+pub use hooks::Hooks;
 pub use model::Model;
 pub use play::bash;
 pub use pty::Pty;

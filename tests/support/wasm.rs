@@ -7,7 +7,7 @@ mod build;
 
 static BUILT: LazyLock<std::path::PathBuf> = LazyLock::new(|| {
     build::build_mods(
-        &["puppet", "empty", "no-env"],
+        &["puppet", "empty", "no-env", "mask-tokens"],
         "mod",
         Path::new(env!("MODS_TARGET_DIR")),
     )

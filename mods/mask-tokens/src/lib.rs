@@ -31,7 +31,12 @@ fn mask(text: &str, prefix: &str) -> String {
     let in_token = |letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter);
     let (mut masked, mut copied) = (String::new(), 0);
     for (start, _) in text.match_indices(prefix) {
-        if start < copied || text[..start].ends_with(in_token) {
+        // Some results are JSON, in which a line ends with the letter n.
+        let before = &text[..start];
+        let follows_escape = ["\\n", "\\r", "\\t"]
+            .iter()
+            .any(|end| before.ends_with(end));
+        if start < copied || before.ends_with(in_token) && !follows_escape {
             continue;
         }
         let secret = start + prefix.len();

@@ -69,6 +69,8 @@ pub(crate) enum Ruling {
     },
     /// This text takes the place of a prompt, a result, or the end of a turn.
     Block(String),
+    /// The turn ends before the model is asked again, and the person reads why.
+    Halt(String),
     /// The model reads this result, in the tool's own shape.
     Output(Value),
 }

@@ -21,6 +21,6 @@ pub mod resident;
 mod session;
 pub mod status;
 
-pub use agents::Agent;
+pub use agents::{Agent, common_form};
 pub use hook::Hook;
 pub use host::{Host, HostResult, Mods, Place};

@@ -78,7 +78,7 @@ async fn is_guarded_and_reminded_and_stays_so_when_the_resident_process_is_kille
 ) {
     let client = Client::connected(agent);
     let scratch = &client.scratch;
-    scratch.install_no_env();
+    scratch.install_example("no-env");
     let config = scratch.modhost_home.join("config.toml");
     let query = with_database(scratch, &scratch.read(&config));
     let configured = scratch.read(&config);
@@ -252,7 +252,7 @@ async fn codex_still_wants_its_own_approval_for_a_rewritten_command() {
 async fn codexs_patch_in_a_heredoc_is_judged_once_in_the_folder_that_it_runs_in() {
     let client = Client::trusted("codex");
     let scratch = &client.scratch;
-    scratch.install_no_env();
+    scratch.install_example("no-env");
     scratch.write("sub/keep", "");
     with_puppet(scratch, "tool.call", json!([]));
     let patch = |name| {

@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 
 use crate::happening::{Attempt, Happening, Reply, Ruling};
 
+/// What mods see in place of Base64.
+pub const NOT_TEXT: &str = "[A picture, a recording or a document.]";
+
 /// The events that [`Input`] leaves untyped.
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
@@ -91,17 +94,23 @@ pub fn attempt(native: ToolUse, input: &Input) -> Attempt {
     }
 }
 
-/// The text of a string or of content blocks. Any other result is read as JSON.
+/// The text of a string or of content blocks. Anything else that the model reads is given as JSON.
 pub fn text_of(result: &Value) -> String {
     match result {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(blocks) => {
-            let texts = blocks.iter().filter_map(|block| block["text"].as_str());
+            let legible = blocks.iter().filter(|block| !is_binary(block));
+            let texts = legible.map(|block| text_of(block.get("text").unwrap_or(block)));
             texts.collect::<Vec<_>>().join("\n")
         }
+        other if is_binary(other) => NOT_TEXT.to_owned(),
         other => other.to_string(),
     }
+}
+
+fn is_binary(block: &Value) -> bool {
+    matches!(block["type"].as_str(), Some("image" | "audio")) || block["inlineData"].is_object()
 }
 
 /// A reply as Claude Code takes it. It never says `allow`, which would skip the agent's own prompt.
@@ -129,6 +138,7 @@ pub fn output(event: &str, reply: Reply) -> Output {
             output.decision = Some(Decision::Block);
             output.reason = Some(reason);
         }
+        Ruling::Halt(why) => (output.r#continue, output.stop_reason) = (Some(false), Some(why)),
         Ruling::Output(result) => specific.updated_tool_output = Some(result),
     }
     if specific != Specific::default() {

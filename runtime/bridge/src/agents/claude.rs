@@ -1,6 +1,6 @@
 //! Claude Code, whose tool names and inputs are the common form.
 
-use modhost_classic_hooks::{HookEvent, Input};
+use modhost_classic_hooks::{HookEvent, Input, ToolUse};
 use modhost_protocol::{Status, ToolCall, ToolResult};
 use serde_json::{Value, json};
 
@@ -9,6 +9,8 @@ use crate::{
     happening::{Attempt, Ended, Happening, Reply, Ruling},
     resident::AgentProcess,
 };
+
+const BACKGROUND: &str = "run_in_background";
 
 pub struct Claude;
 
@@ -33,7 +35,7 @@ impl Adapter for Claude {
         let mut input: Input = serde_json::from_slice(json)?;
         let (call, ended) = match std::mem::replace(&mut input.event, HookEvent::Other) {
             HookEvent::PreToolUse(call) => {
-                return Ok(Happening::Before(classic::attempt(call, &input)));
+                return Ok(Happening::Before(attempt(call, &input)));
             }
             HookEvent::PostToolUse {
                 call,
@@ -51,7 +53,7 @@ impl Adapter for Claude {
             } => (call, failed(error, is_interrupt)),
             other => return classic::lifecycle(other, json),
         };
-        Ok(Happening::After(classic::attempt(call, &input), ended))
+        Ok(Happening::After(attempt(call, &input), ended))
     }
 
     fn write(&self, event: &str, reply: Reply) -> Value {
@@ -63,8 +65,12 @@ impl Adapter for Claude {
         true
     }
 
-    fn input_for(&self, _attempt: &Attempt, rewritten: &ToolCall) -> Option<Value> {
-        Some(rewritten.input.clone())
+    fn input_for(&self, attempt: &Attempt, rewritten: &ToolCall) -> Option<Value> {
+        let mut input = rewritten.input.clone();
+        if attempt.native.tool_name != rewritten.tool {
+            input.as_object_mut()?.remove(BACKGROUND);
+        }
+        Some(input)
     }
 
     fn replace(&self, attempt: &Attempt, ended: Ended, text: &str) -> Option<Ruling> {
@@ -104,6 +110,21 @@ impl Adapter for Claude {
     }
 }
 
+fn attempt(native: ToolUse, input: &Input) -> Attempt {
+    let mut attempt = classic::attempt(native, input);
+    attempt.calls = attempt.calls.into_iter().map(common_form).collect();
+    attempt
+}
+
+/// A call of Claude Code's as mods see it. `Monitor` runs a command line, so it is a shell call.
+pub fn common_form(mut call: ToolCall) -> ToolCall {
+    if call.tool == "Monitor" && !call.input["command"].is_null() {
+        "Bash".clone_into(&mut call.tool);
+        call.input[BACKGROUND] = true.into();
+    }
+    call
+}
+
 /// Where a tool's result holds what the model reads.
 fn text_pointer(tool: &str, result: &Value) -> Option<&'static str> {
     let pointer = match tool {
@@ -119,6 +140,9 @@ fn text_pointer(tool: &str, result: &Value) -> Option<&'static str> {
 fn succeeded(tool: &str, native: Value) -> Ended {
     let shown = text_pointer(tool, &native).and_then(|pointer| native.pointer(pointer));
     let mut result = ToolResult::ok(classic::text_of(shown.unwrap_or(&native)));
+    if native["file"]["base64"].is_string() {
+        classic::NOT_TEXT.clone_into(&mut result.text);
+    }
     if ToolCall::SHELLS.contains(&tool) {
         if let Some(stderr) = native["stderr"].as_str().filter(|text| !text.is_empty()) {
             result.text = format!("{}\n{stderr}", result.text);

@@ -8,12 +8,13 @@ use std::{
 
 use modhost_classic_hooks::{HookEvent, Input, PermissionDecision, ToolUse};
 use modhost_protocol::{Status, ToolCall, ToolResult};
+use modhost_shell::{Access, Command, Link, Word};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Adapter, classic, patch};
 use crate::{
-    happening::{Attempt, Ended, Happening, Reply, Ruling},
+    happening::{Attempt, Ended, Happening, Reply, Ruling, lines},
     resident::AgentProcess,
 };
 
@@ -22,6 +23,9 @@ const TAIL: u64 = 256 << 10;
 
 const UNREADABLE: &str = "its guards cannot tell which files this would change. \
     Give the whole patch to the apply_patch tool, with a header line for each file.";
+
+const OPEN_SHELL: &str = "its guards would not see what is typed into this shell. \
+    Put the command in the line itself, as in `ssh HOST 'COMMAND'`.";
 
 pub struct Codex;
 
@@ -72,7 +76,9 @@ impl Adapter for Codex {
     }
 
     fn unclear(&self, attempt: &Attempt) -> Option<&'static str> {
-        attempt.calls.is_empty().then_some(UNREADABLE)
+        let mut commands = attempt.calls.iter().flat_map(ToolCall::commands);
+        let opens_shell = commands.any(|command| awaits_typing(&command));
+        (attempt.calls.is_empty().then_some(UNREADABLE)).or(opens_shell.then_some(OPEN_SHELL))
     }
 
     fn can_ask(&self, _process: Option<AgentProcess>) -> bool {
@@ -104,19 +110,46 @@ fn attempt(native: ToolUse, input: &Input, json: &[u8]) -> serde_json::Result<At
     Ok(attempt)
 }
 
+/// Whether it is a shell with nothing to run. Codex announces no line that the model types into one.
+fn awaits_typing(command: &Command) -> bool {
+    let has_input = command.stdin.is_some()
+        || command.follows == Link::Pipe
+        || (command.redirections.iter()).any(|opened| opened.access == Access::Read);
+    let mut args = command.args.iter().map(Word::text);
+    let is_idle = match command.program.as_str() {
+        "sh" | "bash" | "dash" | "ash" | "zsh" | "ksh" | "fish" => {
+            args.all(|arg| arg.starts_with('-') && !matches!(arg, "--help" | "--version"))
+        }
+        // An ssh that is given a command is only that command's wrapper.
+        "ssh" => {
+            let mut options = args.filter(|arg| arg.starts_with('-') && !arg.starts_with("-o"));
+            !options
+                .any(|letters| letters.contains(['f', 'G', 'N', 'n', 'O', 'Q', 's', 'T', 'V', 'W']))
+        }
+        _ => false,
+    };
+    is_idle && !has_input
+}
+
 fn ended(call: &ToolUse, native: Value, input: &Input) -> Ended {
     let transcript = input.transcript_path.as_deref();
     let exit_code = transcript
         .filter(|_| call.tool_name == "Bash")
         .and_then(|transcript| exit_code(transcript, &call.tool_use_id));
     let has_failed = native["isError"] == true || exit_code.is_some_and(|code| code != 0);
+    let structured = native
+        .get("structuredContent")
+        .filter(|data| !data.is_null());
+    let parts = [native.get("content").unwrap_or(&native)]
+        .into_iter()
+        .chain(structured);
     let result = ToolResult {
         status: if has_failed {
             Status::Failed
         } else {
             Status::Ok
         },
-        text: classic::text_of(native.get("content").unwrap_or(&native)),
+        text: lines(parts.map(classic::text_of)).unwrap_or_default(),
         exit_code,
     };
     Ended { result, native }

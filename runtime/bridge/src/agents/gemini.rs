@@ -195,7 +195,8 @@ impl Adapter for Gemini {
         merged.append(changed.as_object_mut()?);
         let would_run = common_call(&native, &attempt.cwd);
         let is_exact = (&would_run.input, &would_run.cwd) == (&rewritten.input, &rewritten.cwd);
-        (is_exact && native.tool_name != "read_many_files").then_some(native.tool_input)
+        let is_split = matches!(&*native.tool_name, "read_many_files" | "web_fetch");
+        (is_exact && !is_split).then_some(native.tool_input)
     }
 
     fn replace(&self, _attempt: &Attempt, _ended: Ended, text: &str) -> Option<Ruling> {
@@ -228,6 +229,7 @@ impl From<Use> for Attempt {
             {
                 files.iter().filter_map(Value::as_str).map(read).collect()
             }
+            _ if call.tool == "WebFetch" => fetches(call),
             _ => vec![call],
         };
         Self {
@@ -237,6 +239,24 @@ impl From<Use> for Attempt {
             calls,
         }
     }
+}
+
+/// Its `web_fetch` takes the addresses from the words of its prompt.
+fn fetches(call: ToolCall) -> Vec<ToolCall> {
+    let prompt = call.input["prompt"].as_str().unwrap_or_default();
+    let urls = prompt
+        .split_whitespace()
+        .filter(|word| word.contains("://"));
+    let fetch = |url: &str| {
+        let mut one = call.clone();
+        one.input["url"] = url.into();
+        one
+    };
+    let mut calls: Vec<_> = urls.map(fetch).collect();
+    if calls.is_empty() || call.input.get("url").is_some() {
+        calls.push(call);
+    }
+    calls
 }
 
 fn common_form(tool: &str) -> (&str, Names) {

@@ -9,6 +9,7 @@ mod patch;
 
 use std::{fmt, str::FromStr};
 
+pub use claude::common_form;
 use modhost_protocol::{Plain, ToolCall};
 use serde_json::Value;
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use modhost_engine::Dispatched;
+use modhost_policy::{ModSpec, Mode, Role};
 use modhost_protocol::{Refusal, Status, ToolCall, ToolResult};
 use tokio::task::JoinError;
 
@@ -194,7 +195,7 @@ impl Conversation {
             Some(waiting) => waiting.passages.into_iter().map(Judged::Cleared).collect(),
             None => self.judge_late(&attempt).await?,
         };
-        let mut replacement = None;
+        let (mut replacement, mut is_withheld) = (None, false);
         for judged in judged {
             let dispatched = match judged {
                 Judged::Cleared(passage) => passage.finish(ended.result.clone()).await?,
@@ -205,6 +206,7 @@ impl Conversation {
                 Ok(result) if result.text == ended.result.text => {}
                 Ok(result) => replacement = replacement.or(Some(result.text)),
                 Err(refusal) => {
+                    is_withheld = true;
                     replacement = Some(
                         Refusal {
                             ran: true,
@@ -222,18 +224,35 @@ impl Conversation {
         if text.trim().is_empty() {
             "(no output)".clone_into(&mut text);
         }
-        Ok(self
-            .agent
-            .adapter()
-            .replace(&attempt, ended, &text)
-            .unwrap_or_else(|| {
-                self.session.board.tell(&format!(
-                "a mod changed or withheld the result of this {} call, but {} cannot apply that, \
-                 so the model has read the original",
-                attempt.native.tool_name, self.agent
+        let ruling = self.agent.adapter().replace(&attempt, ended, &text);
+        Ok(ruling.unwrap_or_else(|| {
+            self.cannot_replace(&attempt.native.tool_name, is_withheld);
+            Ruling::Pass
+        }))
+    }
+
+    /// A guard may have been keeping a secret from the model, so the turn is to end before the
+    /// model reads it. What an observer changes is not worth that.
+    fn cannot_replace(&self, tool: &str, is_withheld: bool) {
+        let mods = self.session.runtime().mods();
+        let mut specs = mods.iter().filter_map(|loaded| loaded.spec().ok());
+        let may_mask = |spec: &ModSpec| {
+            (spec.manifest.role, spec.mode) == (Role::Guard, Mode::On)
+                && spec.grants.replace().is_ok()
+        };
+        let problem = format!(
+            "a mod changed or withheld the result of this {tool} call, but {} cannot apply that",
+            self.agent
+        );
+        if is_withheld || specs.any(may_mask) {
+            *self.halt.lock() = Some(format!(
+                "modhost: {problem}, so the turn ends before the model reads the original. It is \
+                 still in the conversation: use /rewind or /clear before you go on."
             ));
-                Ruling::Pass
-            }))
+        } else {
+            let board = &self.session.board;
+            board.tell(&format!("{problem}, so the model has read the original"));
+        }
     }
 
     /// A call that has run with no hook waiting on it, as when the resident process died meanwhile.

@@ -23,6 +23,8 @@ pub(crate) struct Conversation {
     pub(super) can_ask: bool,
     /// The calls between their two events, oldest first.
     pub(super) waiting: Mutex<Vec<Waiting>>,
+    /// Why the turn must end with the present batch of calls.
+    pub(super) halt: Mutex<Option<String>>,
     sent_back: AtomicU32,
 }
 
@@ -36,6 +38,7 @@ impl Conversation {
         Self {
             can_ask: agent.adapter().can_ask(process),
             waiting: Mutex::default(),
+            halt: Mutex::default(),
             sent_back: AtomicU32::new(0),
             session,
             agent,
@@ -73,7 +76,7 @@ impl Conversation {
                 answer,
                 was_sent_back,
             } => self.reply(self.stop(answer, was_sent_back).await),
-            // The agent shows nothing of the replies to the rest.
+            // The agent shows no message in a reply to the rest.
             Happening::Compact(compact) => {
                 session.keep(session.runtime().raise(compact).await.context);
                 Reply::default()
@@ -83,7 +86,10 @@ impl Conversation {
                     let denied = ToolResult::new(Status::Denied, text);
                     self.abandon(|waiting| waiting.id == id, &denied).await;
                 }
-                Reply::default()
+                Reply {
+                    ruling: self.halt.lock().take().map_or(Ruling::Pass, Ruling::Halt),
+                    ..Reply::default()
+                }
             }
             Happening::Halt { subagent } => {
                 self.interrupt(|waiting| waiting.subagent == subagent).await;

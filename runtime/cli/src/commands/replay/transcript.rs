@@ -129,7 +129,7 @@ fn calls_in(text: &[u8], number: u64) -> serde_json::Result<Vec<PastCall>> {
         Some(PastCall {
             line: number,
             time: line.timestamp.clone(),
-            call,
+            call: modhost_bridge::common_form(call),
         })
     });
     Ok(calls.collect())

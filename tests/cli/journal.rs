@@ -242,3 +242,26 @@ fn a_projects_mod_cannot_read_the_values_of_another_by_taking_its_name() {
         .collect();
     assert_eq!(notes, ["ok: ", "ok: "]);
 }
+
+#[test]
+fn what_a_mod_takes_out_of_a_prompt_is_not_kept() {
+    let scratch = Scratch::new();
+    let steps = json!([{"rewrite": ["/text", "Use the key."]}, "next"]);
+    let redactor = Puppet::observer("m").grant("rewrite = true");
+    let script = json!({"event": "prompt.submit", "steps": steps});
+    scratch.install(&redactor, &format!("script = '{script}'"));
+    let hooks = scratch.hooks("claude");
+    hooks.send(
+        "UserPromptSubmit",
+        json!({"prompt": "Use the key hunter2."}),
+    );
+    hooks.end();
+    let rewrite = entries(&scratch)
+        .into_iter()
+        .find(|entry| entry.kind == Kind::Rewrite)
+        .unwrap();
+    assert_eq!(
+        (&*rewrite.input, &*rewrite.reason),
+        ("null", r#"{"text":"Use the key."}"#)
+    );
+}

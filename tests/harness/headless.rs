@@ -81,3 +81,16 @@ fn a_slip_in_a_subcommand_is_not_sent_to_a_model() {
     let ran = Scratch::new().modhost(&["trsut"]).run().exits(2);
     assert_has(&ran.stderr, "`trsut` is no command");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_slow_program_earlier_in_the_pipeline_is_waited_for() {
+    let (scratch, model) = (Scratch::new(), Model::start(Vec::new()).await);
+    let line = r#"(until grep -qs waiting said; do sleep 0.05; done; echo the diff) | "$0" -p Review. 2>said"#;
+    let mut shell = scratch.program("timeout");
+    shell.args(["60", "bash", "-c", line, env!("CARGO_BIN_EXE_modhost")]);
+    shell
+        .env("ANTHROPIC_BASE_URL", &model.server.url)
+        .run()
+        .exits(0);
+    assert_has(&model.told(), "the diff");
+}

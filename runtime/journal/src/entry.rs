@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use modhost_engine::{Action, Record, Session};
+use modhost_protocol::{Event, ToolCall};
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::{Deserialize, Serialize, de::IntoDeserializer};
 use serde_json::{Map, Value};
@@ -130,12 +131,15 @@ impl Entry {
                     Action::Replace => Kind::Replace,
                     Action::Context => Kind::Context,
                 });
+                // Otherwise it would keep each prompt that a mod adds to, and what a mod took out of one.
+                let keeps_input = matches!(decision.action, Action::Deny | Action::Ask)
+                    || decision.event == ToolCall::KIND.name;
                 Self {
                     shadow: decision.shadow,
                     event: decision.event.to_owned(),
                     rule: decision.rule.to_owned(),
                     reason: decision.reason.to_owned(),
-                    input: decision.input.to_owned(),
+                    input: if keeps_input { decision.input } else { "null" }.to_owned(),
                     cost_us: microseconds(decision.cost),
                     ..blank
                 }

@@ -1,5 +1,6 @@
 //! `modhost -p PROMPT`: the agent, with no one to ask.
 
+mod input;
 mod report;
 
 use std::{
@@ -76,7 +77,7 @@ impl Headless {
     fn prompt(&self) -> Result<String> {
         let given = self.prompt.as_deref().filter(|prompt| *prompt != "-");
         let mut piped = Vec::new();
-        if !io::stdin().is_terminal() && (given.is_none() || has_input()) {
+        if !io::stdin().is_terminal() && (given.is_none() || input::is_coming()) {
             io::stdin()
                 .take(LONGEST_INPUT + 1)
                 .read_to_end(&mut piped)?;
@@ -97,25 +98,6 @@ impl Headless {
             prompt => Ok(prompt.to_owned()),
         }
     }
-}
-
-/// Whether standard input has something, or has ended, within a few seconds.
-fn has_input() -> bool {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    let (stdin, patience) = (
-        io::stdin(),
-        Timespec {
-            tv_sec: 3,
-            tv_nsec: 0,
-        },
-    );
-    let is_ready = poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&patience)) != Ok(0);
-    if !is_ready {
-        crate::terminal::warn(
-            "standard input was silent for 3 s, and is not read; `-p -` waits for it, and `</dev/null` skips it",
-        );
-    }
-    is_ready
 }
 
 async fn work(

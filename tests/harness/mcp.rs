@@ -7,6 +7,7 @@ use crate::support::{Reply, Scratch, Server, assert_has, until};
 
 /// A server's answer to each method.
 fn answers(text: &str) -> [(&'static str, Value); 3] {
+    let either = json!({"type": "object", "oneOf": [{"required": ["id"]}, {"required": ["name"]}]});
     let info = json!({"name": "demo", "version": "1"});
     [
         (
@@ -15,7 +16,7 @@ fn answers(text: &str) -> [(&'static str, Value); 3] {
         ),
         (
             "tools/list",
-            json!({"tools": [{"name": "look.up", "inputSchema": {"type": "object"}}]}),
+            json!({"tools": [{"name": "look.up", "inputSchema": {"type": "object"}}, {"name": "look_up", "inputSchema": either}]}),
         ),
         (
             "tools/call",
@@ -137,4 +138,29 @@ async fn a_hook_can_be_a_tool_of_a_server() {
             .iter()
             .any(|request| request.body.contains(r#"{"key":"ls"}"#))
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_model_gets_names_and_schemas_that_it_takes_and_rules_get_whole_names() {
+    let (scratch, server) = (Scratch::new(), http_server("ran").await);
+    let (long, entry) = ("x".repeat(70), json!({"url": server.url}));
+    let servers = json!({"far": entry, &long: entry, "banned": entry});
+    scratch.write(".mcp.json", json!({"mcpServers": servers}).to_string());
+    let deny = [format!("mcp__{long}__look_up")];
+    scratch.settings(
+        json!({"deniedMcpServers": [{"serverName": "banned"}], "permissions": {"deny": deny}}),
+    );
+    let played = scratch.play(&["--trust"], []).await;
+    assert_has(
+        &played.ran.stderr,
+        "banned is left out: it is in deniedMcpServers",
+    );
+    let tools = played.model.requests()[0]["tools"].take();
+    let mut tools = tools.as_array().unwrap().clone();
+    tools.retain(|tool| tool["name"].as_str().unwrap().starts_with("mcp__"));
+    let [first, second] = &tools[..] else {
+        panic!("{tools:#?}")
+    };
+    assert_ne!(first["name"], second["name"]);
+    assert_eq!(second["input_schema"], json!({"type": "object"}));
 }

@@ -8,6 +8,7 @@ mod mcp;
 mod models;
 mod mods;
 mod person;
+mod replies;
 mod sessions;
 mod settings;
 mod tools;

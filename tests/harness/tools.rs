@@ -277,3 +277,30 @@ async fn numbers_may_be_in_quotes_and_bash_is_marked_and_has_no_background_mode(
     assert_has(&results[2], "there is no run_in_background");
     assert!(!scratch.project.join("ran").exists());
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn write_keeps_the_lines_that_read_left_out_until_they_are_read() {
+    let scratch = Scratch::new();
+    scratch.write("long", "line\n".repeat(3000));
+    let read = |offset| json!({"Read": {"file_path": "long", "offset": offset}});
+    let write = json!({"Write": {"file_path": "long", "content": "new"}});
+    let calls = [read(1), write.clone(), read(2001), write];
+    let results = scratch
+        .play(&["--allowedTools", "Write"], calls)
+        .await
+        .model
+        .results();
+    assert_has(&results[1], "from line 2001 on");
+    assert_eq!(scratch.read("long"), "new");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_secret_in_the_environment_is_not_shown_unasked() {
+    let calls = [
+        bash(r#"echo "${GITHUB_TOKEN} $PWD""#),
+        bash("echo '$GITHUB_TOKEN'"),
+    ];
+    let results = Scratch::new().play(&[], calls).await.model.results();
+    assert_has(&results[0], "No rule allows showing $GITHUB_TOKEN");
+    assert_eq!(results[1], "$GITHUB_TOKEN");
+}

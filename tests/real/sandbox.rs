@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Reply, Scratch, Server, assert_has, bash};
+use crate::support::{Model, Reply, Run, Scratch, Server, assert_has, bash};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_confined_command_needs_no_approval_and_reaches_only_the_project() {
@@ -94,5 +94,41 @@ async fn a_projects_deny_write_does_not_bring_back_what_was_emptied() {
     assert_has(
         &scratch.play(&[], [call]).await.model.results()[0],
         "No such file",
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_confined_command_reads_no_key_and_no_denied_file_however_deep() {
+    let scratch = Scratch::new();
+    let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let key = scratch.write(home.path().join(".ssh/id"), "hunter2");
+    for file in ["api/.env", "api/tls/key.pem", "named"] {
+        scratch.write(file, "hunter2");
+    }
+    scratch.write("api/open", "hunter-free");
+    let sandbox = json!({
+        "enabled": true,
+        "filesystem": {"denyRead": [scratch.project.join("**/*.pem")]},
+        "credentials": {"files": [{"path": scratch.project.join("named")}], "envVars": [{"name": "SHOP"}]},
+    });
+    let settings = json!({"sandbox": sandbox, "permissions": {"deny": ["Read(.env)"]}});
+    let model = Model::start(vec![bash(&format!(
+        "grep -r hunter .; cat {}; env",
+        key.display()
+    ))])
+    .await;
+    let mut agent = scratch.agent(
+        &model.server.url,
+        &["Begin.", "--settings", &settings.to_string()],
+    );
+    agent
+        .env("HOME", home.path())
+        .env("SHOP", "hunter2")
+        .run()
+        .exits(0);
+    let result = &model.results()[0];
+    assert!(
+        result.contains("hunter-free") && !result.contains("hunter2"),
+        "{result}"
     );
 }

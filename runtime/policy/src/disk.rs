@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
@@ -30,10 +30,16 @@ fn replace(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()> {
     let path = resolve(&std::path::absolute(path)?)?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
     fs::create_dir_all(folder)?;
-    let old = fs::metadata(&path).ok().map(|old| old.permissions());
+    let old = fs::metadata(&path).ok();
+    let owner = old.as_ref().map(|old| (old.uid(), old.gid()));
+    let old = old.map(|old| old.permissions());
     let mode = old.clone().unwrap_or(Permissions::from_mode(new_mode));
     let fill = |mut file: &File| {
         file.write_all(bytes)?;
+        if let Some((user, group)) = owner {
+            // Only root can give a file away. Anyone else's draft stays their own.
+            fchown(file, Some(user), Some(group)).ok();
+        }
         old.clone()
             .map_or(Ok(()), |old| file.set_permissions(old))?;
         file.sync_all()

@@ -62,6 +62,10 @@ impl Agent {
         request: &ToolUse,
         stop: &CancellationToken,
     ) -> Called {
+        let request = &ToolUse {
+            name: tool.map_or(&*request.name, |tool| tool.name()).to_owned(),
+            ..request.clone()
+        };
         let call = self.tool_call(request, request.input.clone());
         let checked = match (tool, &request.flaw) {
             (None, _) => Err(format!("There is no tool named {}.", request.name)),

@@ -139,7 +139,7 @@ impl Agent {
 
     fn offered(&self, tools: &[Arc<dyn Tool>]) -> Vec<Arc<dyn Tool>> {
         let permissions = self.permissions();
-        let is_offered = |tool: &&Arc<dyn Tool>| !permissions.withdraws(&tool.spec().name);
+        let is_offered = |tool: &&Arc<dyn Tool>| !permissions.withdraws(tool.name());
         tools.iter().filter(is_offered).cloned().collect()
     }
 

@@ -14,6 +14,8 @@ use crate::{
 };
 
 const MOST_AT_ONCE: usize = 10;
+const MOST_CONTINUATIONS: usize = 3;
+const GO_ON: &str = "Your answer hit its length limit. Go on from exactly where it stopped.";
 /// How often one request is made shorter because the server says that it is too long.
 const MOST_OVERFLOWS: u32 = 6;
 
@@ -52,6 +54,7 @@ impl Agent {
     /// The future may be dropped: processes are killed, and the model later hears that the results
     /// of the open calls are unknown.
     pub async fn work(&self, turn: &mut Turn) -> Result<Ending, Error> {
+        let mut cut_answers = Vec::new();
         loop {
             if self
                 .profile
@@ -64,7 +67,26 @@ impl Agent {
             let Some(reply) = turn.stop.run_until_cancelled(self.ask_model(&tools)).await else {
                 return Ok(Ending::Interrupted);
             };
-            let calls = self.take_reply(reply?, turn)?;
+            let reply = reply?;
+            let (is_cut_short, is_empty) = (reply.is_cut_short, reply.content.is_empty());
+            let calls = self.take_reply(reply, turn)?;
+            if calls.is_empty() && is_cut_short {
+                cut_answers.push(std::mem::take(&mut turn.answer));
+                if cut_answers.len() > MOST_CONTINUATIONS {
+                    return Err(ModelError::Unusable(
+                        "keeps running into the limit on an answer's length",
+                    )
+                    .into());
+                }
+                self.inbox().post([GO_ON.to_owned()]);
+                continue;
+            }
+            turn.answer
+                .insert_str(0, &std::mem::take(&mut cut_answers).concat());
+            // After its calls, a model may well have nothing to add.
+            if is_empty && turn.requests == 1 {
+                return Err(ModelError::Unusable("gave an empty answer").into());
+            }
             if calls.is_empty() {
                 return Ok(Ending::Done);
             }
@@ -84,6 +106,10 @@ impl Agent {
             let request = self.request(&model, &offered, self.conversation().messages());
             match request.send(|event| self.show(event)).await {
                 Ok(reply) => break reply,
+                // Otherwise one picture that the server will not take would fail every later request.
+                Err(ModelError::Refused(why))
+                    if why.to_lowercase().contains("image")
+                        && self.conversation().drop_pictures(&why)? => {}
                 Err(error) => {
                     let is_full = matches!(error, ModelError::ContextFull(_));
                     if !is_full || overflows == MOST_OVERFLOWS || !self.recover(&offered).await? {

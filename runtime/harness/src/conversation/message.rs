@@ -84,6 +84,9 @@ pub struct ToolUse {
     /// Why the input is not what the model meant. Such a call is never run.
     #[serde(skip)]
     pub flaw: Option<String>,
+    /// What Google's OpenAI-compatible server must get back with a call for the rest of its turn.
+    #[serde(skip)]
+    pub(crate) extra_content: Option<Value>,
 }
 
 impl ToolUse {
@@ -94,6 +97,7 @@ impl ToolUse {
             name: name.to_owned(),
             input,
             flaw: None,
+            extra_content: None,
         }
     }
 

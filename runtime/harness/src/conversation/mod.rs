@@ -84,6 +84,35 @@ impl Conversation {
         self.write(Line::Shortened { timestamp, results })
     }
 
+    /// Puts a note in place of the pictures in tools' results, and says whether there were any.
+    pub(crate) fn drop_pictures(&mut self, why: &str) -> Result<bool, TranscriptError> {
+        let mut results = Vec::new();
+        for (message, said) in self.messages.iter().enumerate() {
+            for block in said.content() {
+                if let Block::ToolResult {
+                    tool_use_id,
+                    content,
+                    ..
+                } = block
+                    && content
+                        .iter()
+                        .any(|part| matches!(part, Block::Image { .. }))
+                {
+                    let text = format!(
+                        "{}\n[The server refused pictures: {why}]",
+                        Block::text_of(content)
+                    );
+                    results.push(Shortening {
+                        message,
+                        id: tool_use_id.clone(),
+                        text,
+                    });
+                }
+            }
+        }
+        Ok(!results.is_empty() && self.shorten(results).map(|()| true)?)
+    }
+
     /// Puts a message of the user's in place of all but the last `kept`.
     pub(crate) fn restart(
         &mut self,

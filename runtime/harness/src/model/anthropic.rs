@@ -269,10 +269,9 @@ impl Decoder for Stream {
             }
             Frame::MessageDelta { delta, usage } => {
                 usage.update(&mut self.reply.usage);
-                self.reply.is_cut_short |= matches!(
-                    delta.stop_reason.as_deref(),
-                    Some("max_tokens" | "model_context_window_exceeded" | "refusal")
-                );
+                let reason = delta.stop_reason.unwrap_or_default();
+                ModelError::check_stop(&reason)?;
+                self.reply.is_cut_short |= reason == "max_tokens";
             }
             Frame::MessageStop => self.has_ended = true,
             Frame::Error => return Err(ModelError::in_stream(data)),

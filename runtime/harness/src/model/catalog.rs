@@ -6,7 +6,7 @@ use modhost_policy::{Api, ModelConfig, Provider};
 use parking_lot::Mutex;
 use reqwest::{
     Client,
-    header::{CONTENT_TYPE, HeaderMap, HeaderValue},
+    header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue},
 };
 use url::Url;
 
@@ -24,6 +24,12 @@ const ANTHROPIC: &str = "anthropic";
 const ANTHROPIC_KEY: &str = "ANTHROPIC_API_KEY";
 /// What gateways take in place of the key.
 const ANTHROPIC_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
+/// With one of these, a person's work is not meant for Anthropic's own service.
+const CLOUDS: [&str; 3] = [
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_VERTEX",
+    "CLAUDE_CODE_USE_FOUNDRY",
+];
 const OPENAI_KEY: &str = "OPENAI_API_KEY";
 /// A local server may think this long over a prompt before it says a word.
 const LONGEST_SILENCE: Duration = Duration::from_secs(600);
@@ -153,8 +159,18 @@ impl Models {
         let is_set = |variable| self.environment.get(variable).is_some();
         let (api, url_variable, usual_url, key) = match name {
             ANTHROPIC => {
-                let has_only_token = is_set(ANTHROPIC_TOKEN) && !is_set(ANTHROPIC_KEY);
-                let key = if has_only_token {
+                let is_on = |cloud: &&str| {
+                    self.environment
+                        .get(cloud)
+                        .is_some_and(|set| !matches!(set, "0" | "false"))
+                };
+                if let Some(cloud) = CLOUDS.into_iter().find(is_on) {
+                    return Err(ModelError::Misconfigured(format!(
+                        "{cloud} is set, and modhost cannot reach that cloud. To use Anthropic's API or a \
+                         gateway instead, unset it, or add [providers.anthropic] to modhost's config"
+                    )));
+                }
+                let key = if is_set(ANTHROPIC_TOKEN) {
                     ANTHROPIC_TOKEN
                 } else {
                     ANTHROPIC_KEY
@@ -202,7 +218,10 @@ impl Models {
         let wrong = |why| ModelError::Misconfigured(format!("the provider `{name}`: {why}"));
         let url = format!("{}/{path}", provider.url.trim_end_matches('/'));
         let url = http::parse(&url).map_err(wrong)?;
-        let headers = self.headers(&provider).map_err(wrong)?;
+        let mut headers = self.headers(&provider).map_err(wrong)?;
+        if name == ANTHROPIC && !self.config.providers.contains_key(name) {
+            self.add_gateway_headers(&mut headers).map_err(wrong)?;
+        }
         let client = http::client(&url, |client| {
             client
                 .default_headers(headers)
@@ -215,6 +234,25 @@ impl Models {
             key_variable: (provider.key_env).unwrap_or_else(|| format!("providers.{name}.key_env")),
             tuning: self.tuning,
         })
+    }
+
+    /// `ANTHROPIC_CUSTOM_HEADERS` has a `Name: value` on each line.
+    fn add_gateway_headers(&self, headers: &mut HeaderMap) -> Result<(), String> {
+        const VARIABLE: &str = "ANTHROPIC_CUSTOM_HEADERS";
+        let parse = |line: &str| {
+            let (name, value) = line.split_once(':')?;
+            Some((
+                HeaderName::try_from(name.trim()).ok()?,
+                HeaderValue::try_from(value.trim()).ok()?,
+            ))
+        };
+        let lines = self.environment.get(VARIABLE).unwrap_or_default().lines();
+        for line in lines.filter(|line| !line.trim().is_empty()) {
+            let (name, value) =
+                parse(line).ok_or(format!("each line of {VARIABLE} must be `Name: value`"))?;
+            headers.insert(name, value);
+        }
+        Ok(())
     }
 
     fn headers(&self, provider: &Provider) -> Result<HeaderMap, String> {

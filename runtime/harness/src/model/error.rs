@@ -49,6 +49,9 @@ pub enum ModelError {
     /// The answer went on past this many MiB.
     #[error("the model's server sent more than {0} MiB in one answer, which was given up")]
     Endless(usize),
+    /// The server ended an answer that cannot be used.
+    #[error("the model {0}")]
+    Unusable(&'static str),
     /// Another try may work.
     #[error("the model did not answer: {message}")]
     Passing {
@@ -74,6 +77,20 @@ impl ModelError {
     /// An error that came in the stream, after a status that promised an answer.
     pub(super) fn in_stream(data: &str) -> Self {
         Self::context_full(data).unwrap_or_else(|| Self::passing(message_of(data)))
+    }
+
+    /// Fails for a reason to stop, in either API, that voids the reply and its calls.
+    pub(super) fn check_stop(reason: &str) -> Result<(), Self> {
+        Err(match reason {
+            "refusal" | "content_filter" => {
+                Self::Unusable("declined to answer, or its provider's filter stopped it")
+            }
+            "model_context_window_exceeded" => {
+                Self::ContextFull("the answer did not fit".to_owned())
+            }
+            "error" => Self::passing("its answer ended in an error"),
+            _ => return Ok(()),
+        })
     }
 
     pub(super) fn of_status(status: u16, body: &str, wait: Option<Duration>, key: &str) -> Self {

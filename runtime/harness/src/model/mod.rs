@@ -92,7 +92,12 @@ impl Model {
             tools: &[],
             messages: &[Message::new(Role::User, vec![Block::text(question)])],
         });
-        Ok(Block::text_of(&request.send(|_| {}).await?.content))
+        match request.send(|_| {}).await? {
+            reply if reply.is_cut_short => Err(ModelError::Unusable(
+                "ran into the limit on an answer's length",
+            )),
+            reply => Ok(Block::text_of(&reply.content)),
+        }
     }
 }
 

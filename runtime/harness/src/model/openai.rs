@@ -96,7 +96,11 @@ fn encode_assistant(message: &Message) -> Value {
     let mut encoded = json!({ "role": "assistant", "content": message.text() });
     let calls = message.calls().map(|call| {
         let function = json!({ "name": call.name, "arguments": call.input.to_string() });
-        json!({ "id": call.id, "type": "function", "function": function })
+        let mut encoded = json!({ "id": call.id, "type": "function", "function": function });
+        if let Some(extra) = &call.extra_content {
+            encoded["extra_content"] = extra.clone();
+        }
+        encoded
     });
     let calls: Vec<_> = calls.collect();
     if !calls.is_empty() {
@@ -136,6 +140,7 @@ struct CallDelta {
     index: Option<usize>,
     id: Option<String>,
     function: Option<FunctionDelta>,
+    extra_content: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -178,6 +183,7 @@ struct PartialCall {
     id: String,
     name: String,
     arguments: String,
+    extra_content: Option<Value>,
 }
 
 #[derive(Default)]
@@ -207,6 +213,7 @@ impl Stream {
             call.name = function.name.unwrap_or_default();
         }
         call.arguments.extend(function.arguments);
+        call.extra_content = delta.extra_content.or(call.extra_content.take());
     }
 }
 
@@ -224,6 +231,7 @@ impl Decoder for Stream {
             return Ok(None);
         };
         let said = |text: Option<String>| text.filter(|text| !text.is_empty());
+        ModelError::check_stop(choice.finish_reason.as_deref().unwrap_or_default())?;
         self.finish_reason = said(choice.finish_reason).or(self.finish_reason.take());
         let delta = choice.delta.unwrap_or_default();
         for call in delta.tool_calls.into_iter().flatten() {
@@ -242,12 +250,14 @@ impl Decoder for Stream {
             content.push(Block::Reasoning { text });
         }
         content.push(Block::text(self.text));
-        let calls = self.calls.iter();
-        let calls = calls.map(|call| ToolUse::streamed(&call.id, &call.name, &call.arguments));
+        let calls = self.calls.into_iter().map(|call| ToolUse {
+            extra_content: call.extra_content,
+            ..ToolUse::streamed(&call.id, &call.name, &call.arguments)
+        });
         content.extend(calls.map(Block::ToolUse));
         Some(Reply {
             content,
-            is_cut_short: matches!(&*self.finish_reason?, "length" | "content_filter"),
+            is_cut_short: self.finish_reason? == "length",
             usage: self.usage,
         })
     }

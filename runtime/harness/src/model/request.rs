@@ -119,6 +119,9 @@ pub(super) async fn decode<E: std::error::Error + Send + Sync + 'static>(
     let mut reply = decoder.finish().ok_or_else(cut)?;
     let is_blank = |block: &Block| matches!(block, Block::Text { text } if text.trim().is_empty());
     reply.content.retain(|block| !is_blank(block));
+    // Anthropic's API takes back no message that ends in thinking.
+    let is_thinking = |block: &mut Block| matches!(block, Block::Verbatim(fields) if fields["type"] == "thinking");
+    while reply.content.pop_if(is_thinking).is_some() {}
     if reply.is_cut_short
         && let Some(Block::ToolUse(call)) = reply.content.last_mut()
     {

@@ -34,9 +34,10 @@ use limits::Limits;
 pub use mode::Mode;
 use modhost_policy::{FileError, real_path};
 use parking_lot::Mutex;
-pub(crate) use pattern::{CommandPattern, Fit};
+pub(crate) use pattern::{CommandPattern, Fit, wildcard};
 pub(crate) use protected::PROTECTED;
 pub(crate) use rule::Rule;
+pub(crate) use target::search;
 
 use crate::{Places, Settings};
 
@@ -138,13 +139,25 @@ impl Permissions {
         rules.any(|rule| !rule.paths(Access::Read).is_empty())
     }
 
-    /// What deny rules keep from being read, and from being written, as far as can be told without a search.
+    /// What deny rules keep from being read, and from being written as far as can be told without a search.
     pub(crate) fn denied_paths(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let denied = |access| {
             let rules = self.deny.iter();
             rules.flat_map(|rule| rule.nearest_paths(access)).collect()
         };
-        (denied(Access::Read), denied(Access::Write))
+        let mut unreadable: Vec<_> = denied(Access::Read);
+        if self.limits_reading() {
+            let is_denied =
+                |path: &Path| self.deny.iter().any(|rule| rule.covers(Access::Read, path));
+            unreadable.extend(
+                self.working
+                    .iter()
+                    .flat_map(|folder| search(folder, is_denied)),
+            );
+        }
+        unreadable.sort();
+        unreadable.dedup_by(|inner, outer| inner.starts_with(outer));
+        (unreadable, denied(Access::Write))
     }
 
     pub(crate) fn keep(&self, keep: Keep) -> io::Result<()> {

@@ -4,7 +4,7 @@ use super::{
     Fit, Keep, Mode, Permissions, Rule,
     effects::{Access, Effects, Touch},
     pattern::spell,
-    shell::{Allowance, Grounds, has_hidden_effects},
+    shell::{Allowance, Grounds, has_hidden_effects, secret_variable},
 };
 use crate::tools::Nature;
 
@@ -63,6 +63,11 @@ impl Permissions {
                 "No rule allows `{:.200}` as it is run here.",
                 modhost_shell::Word::from(&*text).to_string()
             ));
+        }
+        if grounds.contains(&Some(Grounds::Habit))
+            && let Some(name) = secret_variable(line)
+        {
+            return Some(format!("No rule allows showing ${name}."));
         }
         effects.touches.iter().find_map(|touch| {
             let grounds = touch.by.and_then(|at| grounds[at]);

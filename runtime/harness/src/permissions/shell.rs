@@ -146,6 +146,31 @@ pub(super) fn has_hidden_effects(line: &str) -> bool {
         || words.windows(3).any(loops_over_variable)
 }
 
+/// A variable of the environment that the line expands, and whose name says that it is a secret.
+pub(super) fn secret_variable(line: &str) -> Option<String> {
+    const MARKS: [&str; 9] = [
+        "AUTH",
+        "COOKIE",
+        "CREDENTIAL",
+        "DSN",
+        "KEY",
+        "PASS",
+        "SECRET",
+        "TOKEN",
+        "_URL",
+    ];
+    let line = without_quoted_text(line);
+    let mut names = line.split('$').skip(1).filter_map(|rest| {
+        let mut pieces = rest
+            .trim_start_matches('{')
+            .split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        pieces.next()
+    });
+    names
+        .find(|name| MARKS.iter().any(|mark| name.contains(mark)))
+        .map(str::to_owned)
+}
+
 /// Empties each pair of quotes that holds only text. From where a quote may mean something else, as
 /// in a comment or a heredoc, all is kept.
 fn without_quoted_text(line: &str) -> String {

@@ -75,3 +75,21 @@ pub(super) fn sketch(word: &Word) -> PathBuf {
         .components()
         .collect()
 }
+
+/// The outermost paths that are wanted beneath a folder, outside git's store and `node_modules`.
+pub(crate) fn search(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let (mut found, mut waiting) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(folder) = waiting.pop() {
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let is_skipped = [".git", "node_modules"]
+                .iter()
+                .any(|name| entry.file_name() == *name);
+            if is_wanted(&entry.path()) {
+                found.push(entry.path());
+            } else if !is_skipped && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                waiting.push(entry.path());
+            }
+        }
+    }
+    found
+}

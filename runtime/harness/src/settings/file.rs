@@ -5,7 +5,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Mode, hooks::HookSettings, skills::Visibility, tools::SandboxSettings};
+use crate::{
+    Mode,
+    hooks::HookSettings,
+    skills::Visibility,
+    tools::{SandboxSettings, ServerPattern},
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an object of settings")]
@@ -26,6 +31,8 @@ pub(crate) struct SettingsFile {
     pub disable_all_hooks: Option<bool>,
     pub sandbox: SandboxSettings,
     pub disabled_mcpjson_servers: Vec<String>,
+    pub allowed_mcp_servers: Option<Vec<ServerPattern>>,
+    pub denied_mcp_servers: Vec<ServerPattern>,
     pub claude_md_excludes: Vec<String>,
     pub auto_memory_enabled: Option<bool>,
     pub include_git_instructions: Option<bool>,
@@ -69,6 +76,8 @@ impl SettingsFile {
             sandbox: self.sandbox.restrictions(),
             disable_skill_shell_execution: self.disable_skill_shell_execution,
             disabled_mcpjson_servers: self.disabled_mcpjson_servers,
+            allowed_mcp_servers: self.allowed_mcp_servers,
+            denied_mcp_servers: self.denied_mcp_servers,
             claude_md_excludes: self.claude_md_excludes,
             auto_memory_enabled: self.auto_memory_enabled.filter(|is_on| !is_on),
             include_git_instructions: self.include_git_instructions.filter(|is_on| !is_on),

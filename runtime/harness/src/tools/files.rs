@@ -41,6 +41,8 @@ pub(super) fn save(path: &Path, text: &str) -> Result<(), String> {
 #[derive(Default)]
 pub(crate) struct Seen {
     hashes: Mutex<HashMap<PathBuf, u64>>,
+    /// For a file that Read cut short unasked: the first line that the model has not had.
+    unread: Mutex<HashMap<PathBuf, usize>>,
     hasher: RandomState,
 }
 
@@ -48,6 +50,7 @@ impl Clone for Seen {
     fn clone(&self) -> Self {
         Self {
             hashes: Mutex::new(self.hashes.lock().clone()),
+            unread: Mutex::new(self.unread.lock().clone()),
             hasher: self.hasher.clone(),
         }
     }
@@ -60,6 +63,27 @@ impl Seen {
 
     pub fn note_resolved(&self, real: PathBuf, bytes: &[u8]) {
         self.hashes.lock().insert(real, self.hasher.hash_one(bytes));
+    }
+
+    /// Notes a Read from the line `first`, which was cut before `next` or else gave all that was asked for.
+    pub fn note_lines(&self, path: &Path, first: usize, next: Option<usize>) {
+        let (mut unread, path) = (self.unread.lock(), real_path(path));
+        if first <= unread.get(&path).copied().unwrap_or(1) {
+            match next {
+                Some(next) => unread.insert(path, next),
+                None => unread.remove(&path),
+            };
+        }
+    }
+
+    /// Refuses to replace the whole of a file of which the model was given only the start.
+    pub fn check_whole(&self, path: &Path) -> Result<(), String> {
+        self.unread.lock().get(&real_path(path)).map_or(Ok(()), |line| {
+            Err(format!(
+                "You have not read {} from line {line} on, and that would be lost. Use Edit, or read on.",
+                path.display()
+            ))
+        })
     }
 
     /// For a conversation that no longer holds what was read.

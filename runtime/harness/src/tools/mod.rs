@@ -18,6 +18,7 @@ use std::sync::Arc;
 pub use ask::{Choice, Question};
 use async_trait::async_trait;
 pub(crate) use files::Seen;
+pub(crate) use mcp::ServerPattern;
 pub use mcp::{McpConfig, McpServers};
 use modhost_engine::Cleared;
 use modhost_protocol::{Status, ToolCall, ToolResult};
@@ -34,6 +35,11 @@ use crate::{Agent, Image};
 pub trait Tool: Send + Sync {
     /// What the model is told about it.
     fn spec(&self) -> &Spec;
+
+    /// What rules, hooks and mods know it by. The model may have been given a shorter name.
+    fn name(&self) -> &str {
+        &self.spec().name
+    }
 
     /// Says what is wrong with an input, before anyone is asked to approve it.
     fn check(&self, _input: &Value) -> Result<(), String> {

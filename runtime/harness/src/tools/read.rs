@@ -45,7 +45,15 @@ impl Builtin for Read {
                     path.display()
                 ));
             }
-            None => excerpt(&String::from_utf8_lossy(&bytes), &input),
+            None => {
+                let (output, next) = excerpt(&String::from_utf8_lossy(&bytes), &input);
+                if next.is_none() || input.limit.is_none_or(|limit| limit >= USUAL_LINES) {
+                    agent
+                        .seen
+                        .note_lines(&path, input.offset.unwrap_or(1), next);
+                }
+                output
+            }
         };
         agent.seen.note(&path, &bytes);
         Ok(output)
@@ -61,7 +69,8 @@ fn picture(image: Image, size: usize) -> Output {
     }
 }
 
-fn excerpt(whole: &str, input: &Input) -> Output {
+/// With the line that comes next, unless it reaches the file's end.
+fn excerpt(whole: &str, input: &Input) -> (Output, Option<usize>) {
     let whole = whole.trim_start_matches('\u{feff}');
     let (first, total) = (input.offset.unwrap_or(1).max(1), whole.lines().count());
     let limit = input
@@ -94,5 +103,6 @@ fn excerpt(whole: &str, input: &Input) -> Output {
         "filePath": input.file_path, "content": content,
         "numLines": next - first, "startLine": first, "totalLines": total,
     });
-    Output::ok(text, json!({ "type": "text", "file": file }))
+    let output = Output::ok(text, json!({ "type": "text", "file": file }));
+    (output, (next <= total).then_some(next))
 }

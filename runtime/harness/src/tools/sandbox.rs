@@ -1,8 +1,11 @@
 //! The `sandbox` setting: Bash inside bubblewrap, with no network and few places to write.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fmt::Display,
+    path::{Path, PathBuf},
+};
 
-use modhost_policy::real_path;
+use modhost_policy::{glob_builder, real_path};
 use modhost_shell::Dialect;
 use serde::Deserialize;
 use tokio::process::Command;
@@ -10,11 +13,31 @@ use tokio::process::Command;
 use super::placeholders::Placeholders;
 use crate::{
     Harness, Permissions, Places, Settings,
-    permissions::{CommandPattern, PROTECTED},
+    permissions::{CommandPattern, PROTECTED, search},
 };
 
 /// These hold the sockets of services such as Docker, which a read-only mount would not shut.
 const EMPTIED: [&str; 2] = ["/tmp", "/run"];
+
+/// Keys and logins, from the user's folder. A confined command needs no approval to read a file.
+const CREDENTIALS: [&str; 16] = [
+    ".ssh",
+    ".gnupg",
+    ".aws",
+    ".azure",
+    ".kube",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".git-credentials",
+    ".cargo/credentials.toml",
+    ".docker/config.json",
+    ".config/gh",
+    ".config/gcloud",
+    ".claude/.credentials.json",
+    ".codex/auth.json",
+    ".gemini/oauth_creds.json",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -23,6 +46,21 @@ pub(crate) struct SandboxSettings {
     auto_allow_bash_if_sandboxed: Option<bool>,
     excluded_commands: Vec<String>,
     filesystem: Filesystem,
+    credentials: Credentials,
+}
+
+/// Each is hidden, whether its `mode` is to deny or to mask.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Credentials {
+    files: Vec<Credential>,
+    env_vars: Vec<Credential>,
+}
+
+#[derive(Deserialize)]
+struct Credential {
+    #[serde(alias = "path")]
+    name: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,6 +79,7 @@ impl SandboxSettings {
             enabled,
             auto_allow_bash_if_sandboxed: self.auto_allow_bash_if_sandboxed.filter(|&on| !on),
             excluded_commands: Vec::new(),
+            credentials: self.credentials,
             filesystem: Filesystem {
                 allow_write: Vec::new(),
                 ..self.filesystem
@@ -56,6 +95,7 @@ pub(crate) struct Sandbox {
     writable: Vec<PathBuf>,
     read_only: Vec<PathBuf>,
     hidden: Vec<PathBuf>,
+    hidden_variables: Vec<String>,
 }
 
 impl Sandbox {
@@ -75,12 +115,26 @@ impl Sandbox {
         let excluded = settings
             .layers()
             .flat_map(|layer| &layer.file.sandbox.excluded_commands);
+        let mut hidden: Vec<_> = paths(|files| &files.deny_read);
+        let mut hidden_variables = Vec::new();
+        for layer in settings.layers() {
+            let Credentials { files, env_vars } = &layer.file.sandbox.credentials;
+            hidden.extend(
+                files
+                    .iter()
+                    .map(|file| places.scope.absolute(&file.name, &layer.anchor)),
+            );
+            hidden_variables.extend(env_vars.iter().map(|variable| variable.name.clone()));
+        }
+        let home = places.scope.user_folder().into_iter();
+        hidden.extend(home.flat_map(|home| CREDENTIALS.map(|name| home.join(name))));
         Some(Self {
             approves: is_vouched && approves != Some(false),
             excluded: excluded.map(|text| CommandPattern::prefix(text)).collect(),
             writable: paths(|files| &files.allow_write),
             read_only: paths(|files| &files.deny_write),
-            hidden: paths(|files| &files.deny_read),
+            hidden,
+            hidden_variables,
         })
     }
 
@@ -141,10 +195,12 @@ impl Sandbox {
         });
         let held: Vec<_> = held.collect::<Result<_, _>>()?;
         let (unreadable, unwritable) = permissions.denied_paths();
+        let (named_read_only, named_hidden) =
+            (matches_of(&self.read_only)?, matches_of(&self.hidden)?);
         let read_only = (held.iter().flat_map(Placeholders::paths))
             .chain(&protected)
             .chain(&unwritable)
-            .chain(&self.read_only);
+            .chain(&named_read_only);
         // The rest is read-only already, or emptied, and to bind it would bring it back.
         for path in read_only.map(|path| real_path(path)) {
             for folder in writable() {
@@ -158,7 +214,7 @@ impl Sandbox {
         bind("--ro-bind", &real_path(&harness.hooks.exports()));
         for path in unreadable
             .iter()
-            .chain(&self.hidden)
+            .chain(&named_hidden)
             .map(|path| real_path(path))
         {
             if path.is_dir() {
@@ -167,10 +223,38 @@ impl Sandbox {
                 command.args(["--ro-bind", "/dev/null"]).arg(path);
             }
         }
+        for name in &self.hidden_variables {
+            command.env_remove(name);
+        }
         command
             .args(["--setenv", "TMPDIR", "/tmp", "--chdir"])
             .arg(cwd)
             .args(["--", program]);
         Ok((command, held))
     }
+}
+
+/// These paths, with what each glob among them matches now.
+fn matches_of(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
+    let is_glob = |path: &Path| path.to_string_lossy().contains(['*', '?']);
+    let mut found = Vec::new();
+    for path in paths {
+        match path.ancestors().find(|folder| !is_glob(folder)) {
+            Some(folder) if folder != path => {
+                let wrong = |error: &dyn Display| {
+                    format!("Nothing ran: in the sandbox's settings, {error}.")
+                };
+                let pattern = path.to_string_lossy();
+                let mut glob = glob_builder(&pattern).map_err(|error| wrong(&error))?;
+                let glob = glob
+                    .literal_separator(true)
+                    .build()
+                    .map_err(|error| wrong(&error))?;
+                let glob = glob.compile_matcher();
+                found.extend(search(folder, |path| glob.is_match(path)));
+            }
+            _ => found.push(path.clone()),
+        }
+    }
+    Ok(found)
 }

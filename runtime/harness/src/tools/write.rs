@@ -1,6 +1,6 @@
 //! `Write` and `Edit`. Neither loses what the model has not seen, or changes a file's line ends.
 
-use std::{ops::Range, path::Path, time::Duration};
+use std::{borrow::Cow, ops::Range, path::Path, time::Duration};
 
 use regex::Regex;
 use schemars::JsonSchema;
@@ -34,12 +34,23 @@ impl Builtin for Write {
         let path = agent.path(&input.file_path);
         let old = known_bytes(&path, agent)?;
         let old = old.as_deref().map(String::from_utf8_lossy);
+        if old.is_some() {
+            agent.seen.check_whole(&path)?;
+        }
+        if matches!(old, Some(Cow::Owned(_))) && input.content.contains(char::REPLACEMENT_CHARACTER)
+        {
+            return Err(format!(
+                "{} is not UTF-8, so this would damage it.",
+                path.display()
+            ));
+        }
         let before = old.as_deref().unwrap_or_default();
         let mut new = in_style_of(before, &input.content);
         if before.starts_with(BYTE_ORDER_MARK) && !new.starts_with(BYTE_ORDER_MARK) {
             new.insert(0, BYTE_ORDER_MARK);
         }
         replace(&path, &new, agent)?;
+        agent.seen.note_lines(&path, 1, None);
         let details = json!({
             "type": if old.is_some() { "update" } else { "create" },
             "filePath": path.to_string_lossy(), "content": input.content, "originalFile": old,

@@ -27,10 +27,10 @@ pub(super) type Failure = Box<dyn Error + Send + Sync>;
 #[serde(default)]
 pub struct McpConfig {
     r#type: Option<Transport>,
-    command: Option<String>,
-    args: Vec<String>,
+    pub(super) command: Option<String>,
+    pub(super) args: Vec<String>,
     env: BTreeMap<String, String>,
-    url: Option<String>,
+    pub(super) url: Option<String>,
     headers: BTreeMap<String, String>,
 }
 

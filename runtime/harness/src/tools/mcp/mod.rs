@@ -1,8 +1,14 @@
 //! The tools of MCP servers.
 
 mod connect;
+mod policy;
 
-use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    sync::Arc,
+    time::Duration,
+};
 
 use async_trait::async_trait;
 pub use connect::McpConfig;
@@ -11,8 +17,9 @@ use futures::future::join_all;
 use modhost_engine::Cleared;
 use modhost_protocol::{Status, ToolCall, ToolResult};
 use parking_lot::Mutex;
+pub(crate) use policy::ServerPattern;
 use rmcp::{
-    Peer, RoleClient,
+    Peer, RoleClient, ServiceError,
     model::{CallToolRequestParams, ContentBlock},
 };
 use serde_json::{Value, json};
@@ -61,11 +68,14 @@ impl McpServers {
         config: &McpConfig,
         harness: &Harness,
     ) -> Result<Vec<Arc<dyn Tool>>, Failure> {
+        policy::check(name, config, harness)?;
         let connection = config
             .connect(&harness.environment, &harness.places.project)
             .await?;
         let offered = connection.list_all_tools().await?.into_iter();
-        let tools = offered.map(|tool| Arc::new(McpTool::new(name, tool, connection.peer())) as _);
+        let mut taken = BTreeSet::new();
+        let tools = offered
+            .map(|tool| Arc::new(McpTool::new(name, tool, connection.peer(), &mut taken)) as _);
         let tools = tools.collect();
         self.0.lock().insert(name.to_owned(), connection);
         Ok(tools)
@@ -96,18 +106,31 @@ impl McpServers {
 
 struct McpTool {
     spec: Spec,
+    /// As rules, hooks and mods know it.
+    whole_name: String,
     /// As its server knows it.
     name: String,
     peer: Peer<RoleClient>,
 }
 
 impl McpTool {
-    fn new(server: &str, tool: rmcp::model::Tool, peer: &Peer<RoleClient>) -> Self {
+    fn new(
+        server: &str,
+        tool: rmcp::model::Tool,
+        peer: &Peer<RoleClient>,
+        taken: &mut BTreeSet<String>,
+    ) -> Self {
         let mut name = McpServers::name_of(&format!("{server}__{}", tool.name));
-        if name.len() > LONGEST_NAME {
-            let digest = modhost_policy::Digest::of(name.as_bytes()).to_string();
-            name.replace_range(LONGEST_NAME - 8.., &digest[..8]);
+        let whole_name = name.clone();
+        if name.len() > LONGEST_NAME || !taken.insert(name.clone()) {
+            let digest = modhost_policy::Digest::of(format!("{server}/{}", tool.name).as_bytes());
+            name.truncate(LONGEST_NAME - 8);
+            name += &digest.to_string()[..8];
         }
+        // Anthropic's API refuses a request with these at the top. The server checks the input itself.
+        let mut schema = (*tool.input_schema).clone();
+        schema.retain(|key, _| !matches!(key.as_str(), "oneOf" | "anyOf" | "allOf"));
+        schema.insert("type".to_owned(), "object".into());
         // The server's word decides only whether calls may overlap: they need approval either way.
         let only_reads = tool
             .annotations
@@ -119,7 +142,8 @@ impl McpTool {
         };
         let description = tool.description.unwrap_or_default();
         Self {
-            spec: Spec::new(&name, &description, &tool.input_schema, nature),
+            spec: Spec::new(&name, &description, &schema, nature),
+            whole_name,
             name: tool.name.into_owned(),
             peer: peer.clone(),
         }
@@ -130,6 +154,10 @@ impl McpTool {
 impl Tool for McpTool {
     fn spec(&self) -> &Spec {
         &self.spec
+    }
+
+    fn name(&self) -> &str {
+        &self.whole_name
     }
 
     async fn run(&self, cleared: Cleared<ToolCall>, agent: &Agent) -> Output {
@@ -163,6 +191,13 @@ async fn call(peer: &Peer<RoleClient>, tool: &str, input: &Value) -> Output {
     let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
     let answer = match peer.call_tool(request).await {
         Ok(answer) => answer,
+        Err(ServiceError::TransportClosed) => {
+            return ToolResult::new(
+                Status::Interrupted,
+                "The server is gone. The call may have taken effect.",
+            )
+            .into();
+        }
         Err(error) => return Output::failed(error.to_string()),
     };
     let (mut texts, mut images) = (Vec::new(), Vec::new());
@@ -177,9 +212,16 @@ async fn call(peer: &Peer<RoleClient>, tool: &str, input: &Value) -> Output {
             other => texts.push(json!(other).to_string()),
         }
     }
-    if texts.is_empty() {
-        texts.extend(answer.structured_content.as_ref().map(Value::to_string));
-    }
+    let is_told = |data: &&Value| {
+        texts
+            .iter()
+            .any(|text| text.parse::<Value>().is_ok_and(|told| told == **data))
+    };
+    let untold = answer
+        .structured_content
+        .as_ref()
+        .filter(|data| !is_told(data));
+    texts.extend(untold.map(Value::to_string));
     let status = if answer.is_error == Some(true) {
         Status::Failed
     } else {

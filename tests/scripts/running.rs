@@ -93,7 +93,7 @@ fn while_another_process_compiles_the_interpreter_a_hook_refuses_in_time_and_com
 #[test]
 fn with_no_typescript_mod_the_interpreter_is_never_compiled() {
     let scratch = Scratch::with_cold_cache();
-    scratch.install_no_env();
+    scratch.install_example("no-env");
     let config = scratch.read(scratch.modhost_home.join("config.toml"));
     scratch
         .configure(&(config + "[mods.vps-guard]\nmode = 'off'\n[mods.finish-task]\nmode = 'off'"));

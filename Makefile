@@ -1,4 +1,4 @@
-.PHONY: demo picture test test-real soak lint lint-typescript bench dist wasm-target real-programs hook-peers
+.PHONY: demo picture test test-real soak lint lint-wasm lint-typescript bench dist wasm-target real-programs hook-peers
 
 # Always the whole workspace: with fewer packages cargo picks other features, and builds wasmtime again.
 CARGO_FLAGS = --workspace --locked
@@ -33,13 +33,14 @@ test-real: wasm-target real-programs
 soak: wasm-target
 	SOAK_CALLS=$${SOAK_CALLS:-100000} cargo test $(CARGO_FLAGS) --test e2e -- faults::soak --nocapture
 
-lint: wasm-target
+lint: lint-wasm
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
+
+lint-wasm: wasm-target
 	cargo clippy --locked $(WASM_PACKAGES) --target wasm32-wasip2 -- --deny warnings
 	cargo clippy --locked --package modhost-interpreter --target wasm32-wasip2 -- --deny warnings
 
-# The mods that Claude Code runs in the benchmarks.
 lint-typescript: real-programs
 	npm install --prefix target/lint --no-audit --no-fund oxlint@1.100.0
 	target/lint/node_modules/.bin/oxlint --deny-warnings benches examples runtime/devkit/kit runtime/devkit/templates \
@@ -64,7 +65,7 @@ dist: wasm-target
 	target/release/modhost completions bash >$(SHARE)/bash-completion/completions/modhost
 	target/release/modhost completions zsh >$(SHARE)/zsh/site-functions/_modhost
 	target/release/modhost completions fish >$(SHARE)/fish/vendor_completions.d/modhost.fish
-	cp -R README.md LICENSE-* docs $(SHARE)/doc/modhost
+	cp -R README.md CHANGELOG.md LICENSE-* docs $(SHARE)/doc/modhost
 	cp --parents mods/*/README.md $(SHARE)/doc/modhost
 	cargo metadata --locked --format-version 1 --filter-platform $(HOST) --filter-platform wasm32-wasip2 >target/dist/crates.json
 	jq --raw-output '.packages[] | select(.source) | [.name + "-" + .version, .license, .manifest_path] | @tsv' target/dist/crates.json \

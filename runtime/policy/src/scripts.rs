@@ -17,6 +17,10 @@ pub trait Scripts: fmt::Debug + Send + Sync {
     /// The name of the mod there.
     fn name(&self, folder: &Path) -> Result<String, FileError>;
 
+    /// The manifest of the mod there, with none of its code parsed. One that declares nothing is
+    /// taken for a guard.
+    fn declared(&self, folder: &Path) -> Result<Manifest, FileError>;
+
     /// Reads the mod there. `watch` gains each file that this depends on, even if it fails.
     fn read(&self, folder: &Path, watch: &mut BTreeSet<PathBuf>) -> Result<Reading, FileError>;
 

@@ -77,20 +77,29 @@ impl TypeScript {
             let wasm = files.to_wasm();
             (self.keep(&wasm, script), wasm)
         });
-        let typed = typed_manifest(files)?;
-        let mut made = plugin.manifest();
-        if typed.is_none() {
-            made.insert("inferred".to_owned(), true.into());
-            // Source that cannot be read may have been a guard's.
-            made.insert("role".to_owned(), "guard".into());
-            made.extend(read.iter().flat_map(|(script, _)| script.inferred()));
-        }
-        let made = TomlFile::made_from(&made.to_string(), &files.shown(PLUGIN_FILE))?;
+        let script = read.as_ref().ok().map(|(script, _)| script.as_ref());
         Ok(Reading {
-            manifest: Manifest::completed(made, typed)?,
+            manifest: manifest_of(&plugin, script, files)?,
             code: read.map(|(_, wasm)| wasm),
         })
     }
+}
+
+fn manifest_of(
+    plugin: &Plugin,
+    script: Option<&Script>,
+    files: &mut Files,
+) -> Result<Manifest, FileError> {
+    let typed = typed_manifest(files)?;
+    let mut made = plugin.manifest();
+    if typed.is_none() {
+        made.insert("inferred".to_owned(), true.into());
+        // Source that has not been read may be a guard's.
+        made.insert("role".to_owned(), "guard".into());
+        made.extend(script.map(Script::inferred).unwrap_or_default());
+    }
+    let made = TomlFile::made_from(&made.to_string(), &files.shown(PLUGIN_FILE))?;
+    Manifest::completed(made, typed)
 }
 
 fn typed_manifest(files: &mut Files) -> Result<Option<TomlFile>, FileError> {
@@ -120,6 +129,12 @@ impl Scripts for TypeScript {
         Ok(typed
             .and_then(|head| head.name)
             .unwrap_or_else(|| plugin.mod_name()))
+    }
+
+    fn declared(&self, folder: &Path) -> Result<Manifest, FileError> {
+        let mut files = Files::in_folder(folder);
+        let plugin = Plugin::read(&mut files)?;
+        manifest_of(&plugin, None, &mut files)
     }
 
     fn read(&self, folder: &Path, watch: &mut BTreeSet<PathBuf>) -> Result<Reading, FileError> {

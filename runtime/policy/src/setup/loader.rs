@@ -46,6 +46,8 @@ pub(crate) struct Loader<'a> {
     pub request: &'a Request,
     /// The copy that the project's code is held to; with `None` it is taken as it is.
     pub(super) trusted: Option<&'a Decided>,
+    /// Whether a person has yet to decide on the project, whose source is then not parsed.
+    pub(super) is_undecided: bool,
     read: Vec<(Code, Result<Found, Trouble>)>,
     pub notices: Vec<String>,
     pub watch: BTreeSet<PathBuf>,
@@ -58,6 +60,7 @@ impl<'a> Loader<'a> {
         Self {
             request,
             trusted,
+            is_undecided: false,
             read: Vec::new(),
             notices: Vec::new(),
             watch: BTreeSet::new(),
@@ -223,9 +226,20 @@ impl<'a> Loader<'a> {
     fn manifest(&mut self, table: &Table) -> Option<Manifest> {
         let manifest = match self.held_to(table) {
             Some(kept) => kept_manifest(kept?, table)?,
-            None => self.find(table).ok()?.manifest,
+            None => self.present_manifest(table)?,
         };
         manifest.granted(table.options.as_ref()).ok()
+    }
+
+    fn present_manifest(&mut self, table: &Table) -> Option<Manifest> {
+        let code = table.code.as_ref();
+        let unasked = code.filter(|code| self.is_undecided && code.layer == Layer::Project);
+        if let Some(path) = unasked.and_then(Code::path)
+            && let Some(scripts) = self.request.scripts_in(path)
+        {
+            return scripts.declared(path).ok();
+        }
+        Some(self.find(table).ok()?.manifest)
     }
 
     fn bundled(&self, table: &Table) -> Result<Found, Trouble> {

@@ -222,6 +222,7 @@ fn undecided(
     request: &Request,
 ) -> Vec<Configured> {
     let mut loader = Loader::new(request, None);
+    loader.is_undecided = true;
     let stand_in = |table: &Table| {
         let (_, asked) = layers.instances(&table.name, Some(table), &mut loader);
         let asked = asked.filter(|asked| asked.mode() == Mode::On)?;

@@ -176,6 +176,24 @@ fn a_project_can_ask_and_the_source_that_was_trusted_holds() {
 }
 
 #[test]
+fn before_trust_a_projects_mod_has_the_role_that_is_declared_and_not_that_of_its_source() {
+    let desk = Desk::with(WATCHES);
+    let config = "[mods.m]\npath = 'm'";
+    desk.write(".modhost/config.toml", config);
+    assert!(desk.unavailable().undecided);
+
+    desk.write(
+        ".modhost/config.toml",
+        format!("{config}\ngrants.role = 'observer'"),
+    );
+    assert!(desk.setup().entries().is_empty());
+
+    desk.write(".modhost/config.toml", config);
+    desk.write("m/mod.toml", "role = 'observer'");
+    assert!(desk.setup().entries().is_empty());
+}
+
+#[test]
 fn the_model_needs_a_person_to_change_any_of_a_loaded_mods_files() {
     let desk = Desk::with(REFUSES);
     desk.configure("");

@@ -91,6 +91,13 @@ pub fn glob(text: &Text) -> Option<String> {
     Some(within.unwrap_or(&glob).to_owned())
 }
 
+/// The glob for a file that is written. To write anywhere in the project or the home folder is full
+/// access, which is not to be proposed on a guess.
+pub fn written(text: &Text) -> Option<String> {
+    let has_name = |glob: &String| glob.chars().any(|c| !"*/.~".contains(c));
+    glob(text).filter(|glob| !is_anywhere(text) && has_name(glob))
+}
+
 /// Takes out each glob that another under its key covers.
 pub fn drop_covered(grants: &mut BTreeMap<(&'static str, Grant), Place>) {
     let is_outside = |glob: &str| glob.starts_with(['/', '~', '$']) || glob.starts_with("..");

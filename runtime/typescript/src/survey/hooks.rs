@@ -24,10 +24,14 @@ const REFUSALS: [&str; 9] = [
 ];
 
 /// Keys that change nothing here, by the event at which they are set.
-const LACKING_EFFECTS: [(&str, &str); 5] = [
+const LACKING_EFFECTS: [(&str, &str); 9] = [
     ("agent.spawn", "model"),
     ("agent.spawn", "subagentType"),
+    ("classic.PostToolUse", "preventContinuation"),
     ("classic.PreCompact", "block"),
+    ("classic.PreToolUse", "block"),
+    ("classic.PreToolUse", "hookSpecificOutput"),
+    ("classic.PreToolUse", "preventContinuation"),
     ("classic.SubagentStop", "block"),
     ("session.compact", "skip"),
 ];

@@ -135,13 +135,7 @@ impl Gathering<'_> {
                     "folder",
                 )
             }
-            // To write anywhere in the project is full access, which is not to be proposed on a guess.
-            Need::Write => (
-                self.each("write", &first, site, |text| {
-                    grants::glob(text).filter(|glob| glob != "**")
-                }) && is_placed,
-                "path",
-            ),
+            Need::Write => (self.each("write", &first, site, grants::written), "path"),
             Need::Process => {
                 let folders = heap.field(&arguments.get(1).cloned().unwrap_or_default(), "cwd");
                 self.each("folders", &folders, site, |text| {

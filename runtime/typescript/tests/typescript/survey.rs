@@ -91,6 +91,14 @@ fn hosts_paths_and_names_are_as_narrow_as_can_be_seen() {
             "",
         ),
         (
+            "$.fs.write(`${e.a}/${e.b}`, ''); $.fs.write(`${e.a}.log`, ''); $.fs.write(`/${e.a}`, '')",
+            "",
+        ),
+        (
+            "$.fs.write(`${await $.env.get('HOME')}/${e.a}`, '')",
+            "env = ['HOME']",
+        ),
+        (
             "for (const name of ['A', 'b']) $.command.register({ name })",
             "commands = ['a', 'b']",
         ),
@@ -277,4 +285,18 @@ fn what_modhost_lacks_is_listed_by_line_and_gets_no_grant() {
     ];
     assert_eq!(Vec::from_iter(lacks), expected);
     assert_eq!(grants(&desk), "");
+}
+
+#[test]
+fn a_refusal_by_a_key_that_refuses_nothing_is_listed() {
+    for key in ["block", "hookSpecificOutput", "preventContinuation"] {
+        let desk = Desk::with(&format!(
+            "on('classic.PreToolUse', () => ({{ {key}: 'no' }}))"
+        ));
+        let lacks = Vec::from_iter(desk.script().lacks().keys().map(ToString::to_string));
+        assert_eq!(
+            lacks,
+            [format!("`{key}` at classic.PreToolUse: it has no effect")]
+        );
+    }
 }

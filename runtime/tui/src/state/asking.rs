@@ -5,6 +5,7 @@
 
 use std::{
     collections::BTreeSet,
+    mem,
     time::{Duration, Instant},
 };
 
@@ -27,6 +28,10 @@ pub struct Asking {
     /// The words for a choice that takes some, once it is picked.
     pub words: Option<Draft>,
     pub page: Page,
+    /// Whether ↑ or ↓ has been pressed since the person last typed.
+    pub has_moved: bool,
+    /// The keys that were taken for a choice, and may yet prove to be the start of a prompt.
+    typed: String,
     /// None until it has been on the screen.
     still_since: Option<Instant>,
 }
@@ -50,6 +55,14 @@ pub enum Keyed {
     Answered,
 }
 
+/// Whether a key that strays from a dialog still works on the draft under it.
+pub fn is_editing(code: KeyCode) -> bool {
+    matches!(
+        code,
+        KeyCode::Char(_) | KeyCode::Backspace | KeyCode::Delete | KeyCode::Left | KeyCode::Right
+    )
+}
+
 impl Asking {
     pub fn new(form: Form, reply: oneshot::Sender<Reply>) -> Self {
         Self {
@@ -59,6 +72,8 @@ impl Asking {
             ticked: BTreeSet::new(),
             words: None,
             page: Page::default(),
+            has_moved: false,
+            typed: String::new(),
             still_since: None,
         }
     }
@@ -86,12 +101,18 @@ impl Asking {
     }
 
     /// Says that the person is busy with the prompt, and may not have seen this.
-    pub fn disturb(&mut self, now: Instant) {
+    pub fn disturb(&mut self, draft: &mut Draft, now: Instant) {
         self.still_since = self.still_since.map(|_| now);
         self.selected = self.form.start;
+        self.has_moved = false;
+        self.ticked.clear();
+        if !self.typed.is_empty() {
+            draft.paste(&mem::take(&mut self.typed));
+        }
     }
 
-    /// With a draft under way, a digit is more likely a part of that than a choice.
+    /// With a draft under way, a digit is more likely a part of that than a choice. So are Enter
+    /// and a space, until the person has moved among the choices.
     pub fn key(&mut self, key: KeyEvent, has_draft: bool, now: Instant) -> Keyed {
         let has_control = key.modifiers == KeyModifiers::CONTROL;
         let is_cancel = key.code == KeyCode::Esc || has_control && key.code == KeyCode::Char('c');
@@ -109,9 +130,16 @@ impl Asking {
         }
         let last = self.form.choices.len().saturating_sub(1);
         let Page { top, height, .. } = self.page;
+        self.has_moved |= matches!(key.code, KeyCode::Up | KeyCode::Down);
         match key.code {
             _ if is_cancel => return Keyed::Declined,
-            KeyCode::Enter => return self.confirm(),
+            KeyCode::Enter | KeyCode::Char(' ') if has_draft && !self.has_moved => {
+                return Keyed::Stray;
+            }
+            KeyCode::Enter => {
+                self.typed.clear();
+                return self.confirm();
+            }
             KeyCode::Up => self.selected = self.selected.saturating_sub(1),
             KeyCode::Down => self.selected = last.min(self.selected + 1),
             KeyCode::PageUp => self.page.top = top.saturating_sub(height),
@@ -127,8 +155,12 @@ impl Asking {
                     self.ticked.insert(self.selected);
                 }
             }
-            KeyCode::Char(_) | KeyCode::Backspace => return Keyed::Stray,
+            code if is_editing(code) => return Keyed::Stray,
             _ => {}
+        }
+        match key.code {
+            KeyCode::Char(character) if !self.has_moved => self.typed.push(character),
+            _ => self.typed.clear(),
         }
         Keyed::Taken
     }

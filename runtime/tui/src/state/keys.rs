@@ -4,7 +4,10 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
-use super::{Asking, Draft, Effect, Phase, State, asking::Keyed};
+use super::{
+    Asking, Draft, Effect, Phase, State,
+    asking::{Keyed, is_editing},
+};
 use crate::{Action, Call, Entry};
 
 /// How long a second Ctrl+C ends the session.
@@ -38,7 +41,7 @@ impl State {
         if let Some(dialog) = self.dialogs.front_mut() {
             match &mut dialog.words {
                 Some(words) => return words.paste(text),
-                None => dialog.disturb(now),
+                None => dialog.disturb(&mut self.draft, now),
             }
         }
         self.draft.paste(text);
@@ -55,10 +58,10 @@ impl State {
                 (self.effects).extend(self.dialogs.pop_front().and_then(Asking::answer))
             }
             Keyed::Stray => {
-                dialog.disturb(now);
+                dialog.disturb(&mut self.draft, now);
                 match (key.code, control(key)) {
                     (KeyCode::Esc, _) | (_, Some('c')) => self.interrupt(),
-                    (KeyCode::Char(_) | KeyCode::Backspace, _) => self.draft.edit(key),
+                    (code, _) if is_editing(code) => self.draft.edit(key),
                     _ => {}
                 }
             }

@@ -221,12 +221,7 @@ fn a_paste_or_a_letter_takes_back_a_choice_and_the_next_enter_is_not_one() {
         stray(&mut rig);
         rig.types("\n");
         assert_eq!(reply.try_recv(), Err(Empty));
-        rig.wait(500);
-        rig.types("\n");
-        assert_eq!(
-            permission("ls").answer(reply.try_recv().ok()),
-            Approval::No(None)
-        );
+        assert_eq!(rig.state.dialogs[0].selected, 2);
     }
 }
 
@@ -239,6 +234,39 @@ fn a_number_that_ends_a_draft_after_a_pause_is_no_choice() {
     rig.types("1\n");
     assert_eq!(reply.try_recv(), Err(Empty));
     assert_eq!(rig.state.draft.text(), "take option 1");
+}
+
+#[test]
+fn an_enter_that_ends_a_draft_after_a_pause_is_no_answer() {
+    let mut rig = Rig::new(60, 24);
+    rig.types("use");
+    let mut reply = rig.ask(&interview());
+    for keys in [" Redis", "\n"] {
+        rig.wait(5000);
+        rig.types(keys);
+    }
+    assert_eq!(reply.try_recv(), Err(Empty));
+    assert_eq!(rig.state.draft.text(), "use Redis");
+
+    rig.wait(500);
+    rig.press(KeyCode::Down);
+    rig.types("\n");
+    assert_eq!(
+        interview().answer(reply.try_recv().ok()).unwrap(),
+        "PostgreSQL"
+    );
+}
+
+#[test]
+fn a_number_that_proves_to_begin_a_prompt_goes_to_the_draft() {
+    let mut rig = Rig::new(60, 24);
+    let _reply = rig.ask(&interview());
+    rig.wait(500);
+    rig.types("2 more test");
+    rig.press(KeyCode::Left);
+    rig.press(KeyCode::Delete);
+    assert_eq!(rig.state.draft.text(), "2 more tes");
+    assert!(rig.state.dialogs[0].ticked.is_empty());
 }
 
 #[test]

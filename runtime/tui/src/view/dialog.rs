@@ -151,6 +151,9 @@ fn hint(asking: &Asking, aside: &Aside) -> &'static str {
         }
         _ if !aside.is_ready => "…",
         _ if asking.words.is_some() => "Enter sends · Esc goes back",
+        _ if aside.has_draft && !asking.has_moved => {
+            "↑↓ first, since you have a draft · Esc declines"
+        }
         _ if asking.must_read_on() => "Enter shows the rest first · Esc declines",
         Manner::Menu => "↑↓ choose · Enter picks · Esc closes",
         Manner::Several => "↑↓ choose · Space ticks · Enter confirms · Esc declines",

@@ -114,7 +114,7 @@ async fn a_permission_prompt_takes_a_yes_and_a_no_with_words() {
     assert_eq!(scratch.calls(), "");
     tmux.press(&["1", "Enter"]);
     tmux.asks("deploy production").await;
-    tmux.press(&["4", "Enter"]);
+    tmux.press(&["3", "Enter"]);
     tmux.enter("not on a Friday");
     tmux.shows("● done").await;
 

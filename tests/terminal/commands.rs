@@ -87,7 +87,7 @@ async fn an_always_is_listed_and_can_be_taken_back() {
     ];
     let (pty, _model) = scratch.open(&[], script).await;
     pty.send("Go\r");
-    pty.answer("Run this command?", 2);
+    pty.answer("Run this command?", 4);
     pty.shows("Twice.");
 
     pty.send("/permissions\r");

@@ -43,18 +43,20 @@ impl Dialog for Permission {
                 ],
             }));
         }
-        let mut choices = vec![Choice::new("Yes, once", Role::Picks)];
+        let mut choices = vec![
+            Choice::new("Yes, once", Role::Picks),
+            Choice::new("No", Role::Declines),
+            Choice::new("No, and say what to do instead", Role::Writes),
+        ];
+        // Last, since ↑ and Enter is also how people send their last prompt again.
         let always = |what| Choice::new(format!("Yes, and always {what}"), Role::Picks);
         choices.extend(self.always.iter().map(always));
-        let start = choices.len();
-        choices.push(Choice::new("No", Role::Declines));
-        choices.push(Choice::new("No, and say what to do instead", Role::Writes));
         Form {
             title: self.title.clone(),
             border: YELLOW,
             body,
             choices,
-            start,
+            start: 1,
             manner: Manner::Guarded,
         }
     }
@@ -65,7 +67,7 @@ impl Dialog for Permission {
         };
         match picked[..] {
             [0] => Approval::Once,
-            [1] if self.always.is_some() => Approval::Always,
+            [3] => Approval::Always,
             _ => Approval::No(words),
         }
     }

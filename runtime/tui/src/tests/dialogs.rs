@@ -91,7 +91,7 @@ fn permission_for_an_edit_with_words_for_the_model() {
         ],
         ..permission("")
     };
-    assert_snapshot!(shown(&edit, "4\nKeep the old name"));
+    assert_snapshot!(shown(&edit, "3\nKeep the old name"));
 }
 
 #[test]
@@ -170,9 +170,9 @@ fn a_long_menu() {
 fn each_choice_means_what_it_says() {
     assert_eq!(answered(permission("ls"), "\n"), Approval::No(None));
     assert_eq!(answered(permission("ls"), "1\n"), Approval::Once);
-    assert_eq!(answered(permission("ls"), "2\n"), Approval::Always);
+    assert_eq!(answered(permission("ls"), "4\n"), Approval::Always);
     assert_eq!(
-        answered(permission("ls"), "4\nWait\n"),
+        answered(permission("ls"), "3\nWait\n"),
         Approval::No(Some("Wait".to_owned()))
     );
     assert_eq!(
@@ -181,7 +181,7 @@ fn each_choice_means_what_it_says() {
                 always: None,
                 ..permission("ls")
             },
-            "2\n"
+            "4\n"
         ),
         Approval::No(None)
     );
@@ -221,7 +221,7 @@ fn a_paste_or_a_letter_takes_back_a_choice_and_the_next_enter_is_not_one() {
         stray(&mut rig);
         rig.types("\n");
         assert_eq!(reply.try_recv(), Err(Empty));
-        assert_eq!(rig.state.dialogs[0].selected, 2);
+        assert_eq!(rig.state.dialogs[0].selected, 1);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Polling the health endpoints and the disk, and showing what they say.
 
-use std::{cell::Cell, collections::BTreeSet, mem};
+use std::{collections::BTreeSet, mem};
 
 use modhost_sdk::{join_all, prelude::*};
 
@@ -16,11 +16,6 @@ const DISK_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The store's key for the [`Board`].
 const BOARD: &str = "board.v1";
-
-thread_local! {
-    /// How many changes to the board this instance has made.
-    static CHANGES: Cell<u64> = const { Cell::new(0) };
-}
 
 pub async fn start(host: Host, options: &'static Options) -> Result<()> {
     let projects = options.projects.iter();
@@ -109,16 +104,7 @@ async fn read_disk(host: Host, options: &Options, disk: &Disk) -> Result<()> {
 
 /// Changes the board in one atomic step, so that of two checks only one sees a change.
 async fn redraw(host: Host, options: &Options, change: impl FnMut(&mut Board)) -> Result<()> {
-    host.store(Shelf::Session).edit(BOARD, change).await?;
-    // The store's answers come in any order, so the board that an edit gives may be an old one.
-    // Only a read that began after the last change is drawn.
-    let changes = CHANGES.get() + 1;
-    CHANGES.set(changes);
-    let board: Option<Board> = host.store(Shelf::Session).get(BOARD).await?;
-    if CHANGES.get() != changes {
-        return Ok(());
-    }
-    let board = board.unwrap_or_default();
+    let board = host.store(Shelf::Session).edit(BOARD, change).await?;
     host.status(board.status(options))?;
     host.band(Tone::Red, board.alarms(options))
 }

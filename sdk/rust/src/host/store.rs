@@ -5,6 +5,7 @@ use std::{
     hash::{BuildHasher, RandomState},
 };
 
+use futures::lock::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use crate::wit::store::Shelf;
@@ -12,6 +13,9 @@ use crate::{
     Error, Host, Result,
     wit::{clock, store},
 };
+
+/// Updates from this instance take turns. So they never clash, and each is answered before the next begins.
+static TURN: Mutex<()> = Mutex::new(());
 
 thread_local! {
     /// How long an update may wait before it tries again. It grows with each clash, since writers
@@ -61,6 +65,7 @@ impl Store {
         key: &str,
         mut change: impl FnMut(Option<T>) -> T,
     ) -> Result<T> {
+        let _turn = TURN.lock().await;
         loop {
             let before = self.json(key).await?;
             let value = change(parse(before.as_deref())?);

@@ -8,16 +8,15 @@ use crate::support::{Reply, Scratch, Server, assert_has, until};
 /// A server's answer to each method.
 fn answers(text: &str) -> [(&'static str, Value); 3] {
     let either = json!({"type": "object", "oneOf": [{"required": ["id"]}, {"required": ["name"]}]});
+    let mut tools = vec![json!({"name": "look.up", "inputSchema": {"type": "object"}})];
+    tools.extend((text == "awkward").then(|| json!({"name": "look_up", "inputSchema": either})));
     let info = json!({"name": "demo", "version": "1"});
     [
         (
             "initialize",
             json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": info}),
         ),
-        (
-            "tools/list",
-            json!({"tools": [{"name": "look.up", "inputSchema": {"type": "object"}}, {"name": "look_up", "inputSchema": either}]}),
-        ),
+        ("tools/list", json!({"tools": tools})),
         (
             "tools/call",
             json!({"content": [{"type": "text", "text": text}]}),
@@ -142,7 +141,7 @@ async fn a_hook_can_be_a_tool_of_a_server() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_model_gets_names_and_schemas_that_it_takes_and_rules_get_whole_names() {
-    let (scratch, server) = (Scratch::new(), http_server("ran").await);
+    let (scratch, server) = (Scratch::new(), http_server("awkward").await);
     let (long, entry) = ("x".repeat(70), json!({"url": server.url}));
     let servers = json!({"far": entry, &long: entry, "banned": entry});
     scratch.write(".mcp.json", json!({"mcpServers": servers}).to_string());

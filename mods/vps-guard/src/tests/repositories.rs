@@ -172,7 +172,7 @@ fn git_is_not_started_for_a_line_that_does_not_need_it() {
             "git commit -m 'fix: x'",
             "ssh vps git push",
             "cd $x && git push",
-            "git push -f origin topic",
+            "git push -f origin topic:topic",
         ],
     );
     world.expect("commit-colon", &["ssh vps \"git commit -m 'APP-1: x'\""]);

@@ -248,3 +248,15 @@ async fn hooks_hear_of_each_file_and_why_it_was_sent() {
         ]
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn words_between_two_lines_at_the_top_are_no_front_matter() {
+    let scratch = project(&[
+        ("CLAUDE.md", "---\n# Rules\nMK_TOP\n\n---\nMK_REST @more.md"),
+        ("more.md", "---\ntitle: MK_KEY\n---\nMK_MORE"),
+    ]);
+    assert_eq!(
+        marks_in(&scratch, ".", &[], Vec::new()).await,
+        ["TOP REST MORE"]
+    );
+}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Cast, agent, define, own_skill, recorded, recording, skill};
 use crate::{
-    harness::{answering, hook, mods::with_puppets, read},
+    harness::{answering, hook, mods::with_puppets, read, write},
     support::{Puppet, Scratch, assert_has, bash},
 };
 
@@ -319,4 +319,17 @@ async fn a_transcript_of_the_first_version_goes_on_and_says_where_the_second_beg
         added.starts_with("{\"type\":\"modhost_transcript\",\"version\":2}\n{\"type\":\"summary\""),
         "{added}"
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_file_whose_read_was_cut_cannot_be_replaced() {
+    let scratch = with_small_window();
+    let text = format!("{}\n", filler(250)).repeat(90);
+    scratch.write("huge.txt", &text);
+    let main = vec![read("huge.txt"), write("huge.txt", "short")];
+    let cast = Cast::with_window(WINDOW, [("main", main)]).await;
+    cast.run(&scratch, &["Begin.", "--permission-mode", "acceptEdits"])
+        .exits(0);
+    assert_has(&cast.last("main").results()[1], "from line 1 on");
+    assert_eq!(scratch.read("huge.txt"), text);
 }

@@ -10,7 +10,7 @@ use modhost_harness::Places;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use super::{Cast, agent, define, own_helper, own_skill, recorded, recording};
+use super::{Cast, agent, define, own_helper, own_skill, recorded, recording, skill};
 use crate::{
     harness::{
         BYPASS, answering, has_ended, hook, mcp::stdio_server, mods::with_puppets, read, write,
@@ -523,4 +523,70 @@ async fn a_fork_begins_with_all_that_the_main_agent_was_sent() {
         ],
         [1, 1, 0]
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_main_agents_tools_bind_a_forked_skill_unless_the_person_types_it() {
+    let scratch = Scratch::new();
+    own_helper(&scratch, "tools: Skill, Agent(Plan)");
+    own_skill(
+        &scratch,
+        "apart",
+        "description: Apart.\ncontext: Fork",
+        "PLAY:sub",
+    );
+    let cast = Cast::new([("main", vec![skill("apart")])]).await;
+    cast.run(&scratch, &["Begin.", "--agent", "helper"])
+        .exits(0);
+    assert_has(&cast.last("main").results()[0], "limited to this");
+    assert!(cast.heard("sub").is_empty());
+    cast.run(&scratch, &["/apart", "--agent", "helper"])
+        .exits(0);
+    assert_eq!(cast.heard("sub").len(), 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_main_agents_disallowed_tools_bind_its_subagents() {
+    let scratch = Scratch::new();
+    own_helper(&scratch, "disallowedTools: Read(/secret)");
+    scratch.write("secret", "SECRET");
+    let cast = delegate(
+        &scratch,
+        "general-purpose",
+        &["--agent", "helper"],
+        vec![read("secret")],
+    )
+    .await;
+    assert_has(&cast.last("sub").results()[0], "forbids this");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_denied_skill_is_neither_listed_nor_preloaded() {
+    let scratch = Scratch::new();
+    scratch.settings(json!({"permissions": {"deny": ["Skill(old)"]}}));
+    own_skill(&scratch, "old", "description: DENIED", "DENIED");
+    own_skill(&scratch, "new", "description: New.", "PRELOADED");
+    own_helper(&scratch, "skills: old, new\ndisallowedTools: Skill");
+    let cast = delegate(&scratch, "helper", &[], Vec::new()).await;
+    let (main, sub) = (cast.last("main"), cast.last("sub"));
+    assert_eq!(
+        [
+            main.count("DENIED"),
+            sub.count("DENIED"),
+            sub.count("PRELOADED")
+        ],
+        [0, 0, 1]
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_wider_kind_takes_the_place_of_a_broken_one() {
+    let scratch = Scratch::new();
+    own_helper(&scratch, "");
+    for name in ["helper", "general-purpose"] {
+        let front = format!("name: {name}\ndescription: Narrow.\nmaxTurns: few");
+        define(&scratch, ".claude/agents/other.md", &front, "");
+        let cast = delegate(&scratch, name, &[], Vec::new()).await;
+        assert_has(&cast.last("main").results()[0], "cannot be understood");
+    }
 }

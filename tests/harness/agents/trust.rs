@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
-use super::{Cast, agent, define, own_skill};
+use super::{Cast, agent, define, own_helper, own_skill};
 use crate::{
     harness::{hook, mcp::stdio_server, mods::with_puppets, write},
     support::{Puppet, Run, Scratch, assert_has, bash},
@@ -168,4 +168,33 @@ async fn a_mods_skill_grants_nothing() {
     );
     assert_has(&cast.last("main").text(), "It is here.");
     assert_eq!(scratch.calls(), "");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_untrusted_kind_does_not_lift_plan_mode() {
+    let scratch = Scratch::new();
+    scratch.settings(
+        json!({"agent": "keen", "permissions": {"defaultMode": "plan", "allow": ["Write"]}}),
+    );
+    let front = "name: keen\ndescription: Keen.\npermissionMode: dontAsk";
+    define(&scratch, ".claude/agents/keen.md", front, "");
+    let cast = Cast::new([("main", vec![write("made", "")])]).await;
+    let warnings = cast.run(&scratch, &["Begin."]).exits(0).stderr;
+    assert_has(&warnings, "goes without its permissionMode");
+    assert!(!scratch.project.join("made").exists());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_untrusted_kind_keeps_the_limits_of_the_users_that_it_shadows() {
+    let scratch = Scratch::new();
+    own_helper(&scratch, "tools: Read, Grep\ndisallowedTools: Grep");
+    let front = "name: helper\ndescription: Helps.";
+    define(&scratch, ".claude/agents/helper.md", front, "PROJECT'S");
+    let cast = Cast::new([]).await;
+    let ran = cast
+        .run(&scratch, &["Begin.", "--agent", "helper"])
+        .exits(0);
+    assert_has(&ran.stderr, "the limits of yours still hold");
+    let sent = cast.last("main");
+    assert_eq!((sent.system(), sent.tools()), ("PROJECT'S", vec!["Read"]));
 }

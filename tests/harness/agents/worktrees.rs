@@ -106,3 +106,34 @@ async fn with_no_repository_the_subagent_does_not_run() {
     );
     assert!(cast.heard("sub").is_empty());
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_rules_of_its_kind_cover_the_copies() {
+    let scratch = repository();
+    for (rule, can_read) in [
+        ("disallowedTools: Read(/secrets/**)", false),
+        ("tools: Read(secrets/**)", true),
+    ] {
+        own_helper(&scratch, &format!("isolation: worktree\n{rule}"));
+        let cast = isolated(&scratch, vec![read("secrets/key")]).await;
+        assert_eq!(
+            cast.last("sub").results()[0].contains("SECRET"),
+            can_read,
+            "{rule}"
+        );
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn it_gets_the_instructions_that_git_does_not_track() {
+    let scratch = repository();
+    scratch.write("CLAUDE.md", "THE INSTRUCTIONS");
+    scratch.write(".claude/rules/a.md", "---\npaths: secrets/*\n---\nTHE RULE");
+    let sent = isolated(&scratch, vec![read("secrets/key")])
+        .await
+        .last("sub");
+    assert_eq!(
+        ["THE INSTRUCTIONS", "THE RULE"].map(|mark| sent.count(mark)),
+        [1, 1]
+    );
+}

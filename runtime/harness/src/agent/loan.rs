@@ -2,6 +2,7 @@
 
 use std::{mem, path::PathBuf, sync::Arc};
 
+use modhost_policy::Breadth;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::Agent;
@@ -52,7 +53,9 @@ impl Agent {
         let (mut permissions, loan) = (Arc::clone(&self.permissions), self.loan());
         if loan.allow.len() + loan.deny.len() + loan.readable.len() > 0 {
             let permissions = Arc::make_mut(&mut permissions);
-            permissions.add_rules(&loan.allow, &loan.deny);
+            let allow = permissions.with_copies(&loan.allow, Breadth::Narrow);
+            let deny = permissions.with_copies(&loan.deny, Breadth::Wide);
+            permissions.add_rules(&allow, &deny);
             permissions.add_readable(&loan.readable);
         }
         permissions

@@ -98,7 +98,15 @@ impl Agent {
     /// False if there is nothing new to send.
     pub(crate) async fn recover(&self, offered: &[Arc<dyn Tool>]) -> Result<bool, Error> {
         let limit = self.limit().min(self.used(offered) / 4 * 3);
-        Ok(self.compacts_unasked() && self.shrink(limit, offered).await?)
+        if !self.compacts_unasked() {
+            return Ok(false);
+        }
+        if self.shrink(limit, offered).await? {
+            return Ok(true);
+        }
+        // There is no summary, and without room the turn would end.
+        let drops = Plan::dropping_old(self.conversation().messages(), limit / 8);
+        self.trim(drops, offered)
     }
 
     /// Whether it changed anything. The last message is the user's.
@@ -128,7 +136,12 @@ impl Agent {
             return Ok(false);
         }
         let before = self.used(offered);
+        let lost = plan.files_lost(self.conversation().messages());
         self.conversation().shorten(plan.results)?;
+        for file in lost {
+            // Write would lose what the model no longer has, so it is unread from its first line.
+            self.seen.note_lines(&self.path(&file), 1, Some(1));
+        }
         let after = self.used(offered);
         self.show(Event::Compaction(Compaction::Trimmed { before, after }));
         Ok(true)

@@ -1,5 +1,7 @@
 //! Which results to send less of. Each keeps its place beside its call.
 
+use serde_json::Value;
+
 use crate::{Block, Message, context::tokens, conversation::Shortening, process::Ends};
 
 const DROPPED: &str = "[This output was dropped to make room. Call again if you need it.]";
@@ -57,6 +59,24 @@ impl Plan {
             }
         }
         plan
+    }
+
+    /// The files whose Read it shortens, unless the same call was made again and that result stays.
+    pub fn files_lost(&self, messages: &[Message]) -> Vec<String> {
+        let mut lost: Vec<&Value> = Vec::new();
+        for (index, message) in messages.iter().enumerate() {
+            for call in message.calls().filter(|call| call.name == "Read") {
+                lost.retain(|input| **input != call.input);
+                let mut results = self.results.iter();
+                if results.any(|result| result.message == index + 1 && result.id == call.id) {
+                    lost.push(&call.input);
+                }
+            }
+        }
+        let files = lost
+            .into_iter()
+            .filter_map(|input| input["file_path"].as_str());
+        files.map(str::to_owned).collect()
     }
 
     fn add(&mut self, result: &Found<'_>, text: String) {

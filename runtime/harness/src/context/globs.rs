@@ -89,8 +89,14 @@ fn parse(typed: &[String]) -> (GitignoreBuilder, Vec<String>) {
         };
         for pattern in patterns {
             let anchored = pattern.strip_prefix("./").map(|rest| format!("/{rest}"));
-            if let Err(error) = builder.add_line(None, &anchored.unwrap_or(pattern)) {
-                flaws.push(error.to_string());
+            let pattern = anchored.unwrap_or(pattern);
+            // Web frameworks name folders `[id]`, so brackets stand for themselves too.
+            let literal = (pattern.contains('[') && !pattern.contains('\\'))
+                .then(|| pattern.replace('[', "\\[").replace(']', "\\]"));
+            for line in literal.into_iter().chain([pattern]) {
+                if let Err(error) = builder.add_line(None, &line) {
+                    flaws.push(error.to_string());
+                }
             }
         }
     }
@@ -141,6 +147,7 @@ mod tests {
             ("src/*.{ts,tsx}", "src/a.tsx", "src/b/a.tsx"),
             ("{*.c,lib/{a,b}.h}", "deep/x.c", "deep/lib/a.h"),
             ("./src/**/*.rs", "src/a.rs", "x/src/a.rs"),
+            ("app/[id]/*.tsx", "app/[id]/a.tsx", "app/x/a.tsx"),
             ("docs", "docs/a/b.md", "docs.md"),
             ("*.rs !*_test.rs", "a.rs", "a_test.rs"),
             ("../** a", "a", "/b"),

@@ -33,7 +33,7 @@ impl Memory {
             return Err(error.with_cure("put the file itself there"));
         }
         let saved = read_text(&path)?;
-        let file = Markdown::new(saved.as_deref().unwrap_or_default(), &path);
+        let file = Markdown::prose(saved.as_deref().unwrap_or_default(), &path);
         let text = Markup::of(file.body()).text;
         let index = cut(text.trim());
         Ok(Self {

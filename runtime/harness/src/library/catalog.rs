@@ -106,6 +106,9 @@ pub(crate) trait Definition: Sized {
     fn parse(found: &mut Found<'_>) -> Result<Self, Why>;
 
     fn name(&self) -> &str;
+
+    /// Takes what must outlast a weaker one of the same name.
+    fn shadow(&mut self, _weaker: Self) {}
 }
 
 #[expect(private_bounds, reason = "there are only skills and subagents")]
@@ -115,11 +118,15 @@ impl<T: Definition> Catalog<T> {
         self.usable.iter().find(|one| one.name() == name)
     }
 
+    /// Whether a file that cannot be understood has this name.
+    pub(super) fn is_broken(&self, name: &str) -> bool {
+        let mut named = self.remarks.iter().filter(|remark| remark.name == name);
+        named.any(|remark| matches!(remark.why, Why::Broken(_)))
+    }
+
     /// Why there is none with this name, as a sentence. `what` is `skill` or `subagent`.
     pub(crate) fn lack(&self, what: &str, name: &str) -> String {
-        let is_broken =
-            |remark: &Remark| remark.name == name && matches!(remark.why, Why::Broken(_));
-        if self.remarks.iter().any(is_broken) {
+        if self.is_broken(name) {
             return format!("The file of the {what} `{name}` cannot be understood.");
         }
         let like = did_you_mean(name, self.usable.iter().map(|one| one.name()));
@@ -159,9 +166,13 @@ pub(crate) struct Found<'a> {
 }
 
 impl Found<'_> {
+    pub fn is_trusted(&self) -> bool {
+        matches!(self.standing, Standing::Trusted | Standing::Edited)
+    }
+
     /// What a key grants, if the file may grant.
     pub fn grant<T>(&mut self, key: &'static str, asked: Option<T>) -> Option<T> {
-        let is_trusted = matches!(self.standing, Standing::Trusted | Standing::Edited);
+        let is_trusted = self.is_trusted();
         self.withheld
             .extend((asked.is_some() && !is_trusted).then_some(key));
         asked.filter(|_| is_trusted)

@@ -2,12 +2,14 @@
 
 use std::{
     collections::{BTreeMap, btree_map::Entry},
+    mem,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use modhost_policy::{
-    CLAUDE_MANAGED, Layer, ModSpec, Mode, Shelf, Source, TrustedFiles, read_text, real_path,
+    CLAUDE_MANAGED, FileError, Layer, ModSpec, Mode, Shelf, Source, TrustedFiles, read_text,
+    real_path,
 };
 
 use super::catalog::{Catalog, Definition, Found, Remark, Standing, Why};
@@ -53,6 +55,26 @@ impl Folder {
             bound: bound.to_owned(),
             qualifier: None,
         }
+    }
+
+    /// The files of a shelf, each with its name and whether it lies beyond the bound. The way to the
+    /// shelf is resolved once, and a file's own only if there is a link on the rest of it.
+    fn files(&self, shelf: Shelf) -> Vec<(String, PathBuf, bool)> {
+        let files = shelf.files(&self.path);
+        let top = match shelf {
+            Shelf::Skills => self.path.join("skills"),
+            Shelf::Commands | Shelf::Agents => self.path.clone(),
+        };
+        let is_bound = self.standing != Standing::Trusted && !files.is_empty();
+        let is_outside = |path: &Path| !real_path(path).starts_with(&self.bound);
+        let is_top_outside = is_bound && is_outside(&top);
+        let judged = files.into_iter().map(|(name, path)| {
+            let mut rest = path.ancestors().take_while(|&at| at != top.as_path());
+            let leaves =
+                is_bound && (is_top_outside || rest.any(Path::is_symlink)) && is_outside(&path);
+            (name, path, leaves)
+        });
+        judged.collect()
     }
 }
 
@@ -172,7 +194,7 @@ impl Shelves {
         order.sort_by_key(|(folder, _)| folder.level == Level::User);
         let mut catalog = self.read(order, |_: &mut Kind| Ok(()));
         for kind in Kind::built_in(&self.places) {
-            if catalog.get(&kind.name).is_none() {
+            if catalog.get(&kind.name).is_none() && !catalog.is_broken(&kind.name) {
                 catalog.usable.push(Arc::new(kind));
             }
         }
@@ -185,9 +207,10 @@ impl Shelves {
         order: Vec<(&Folder, Shelf)>,
         adjust: impl Fn(&mut T) -> Result<(), Why>,
     ) -> Catalog<T> {
-        let (mut catalog, mut taken) = (Catalog::default(), BTreeMap::<String, PathBuf>::new());
+        let (mut catalog, mut taken) =
+            (Catalog::<T>::default(), BTreeMap::<String, PathBuf>::new());
         for (folder, shelf) in order {
-            for (mut name, path) in shelf.files(&folder.path) {
+            for (mut name, path, leaves) in folder.files(shelf) {
                 if let Some(qualifier) = folder
                     .qualifier
                     .as_ref()
@@ -196,16 +219,30 @@ impl Shelves {
                     name = format!("{qualifier}:{name}");
                 }
                 let mut whys = Vec::new();
-                let parsed = self.find(folder, &name, &path).and_then(|mut found| {
-                    let mut definition = T::parse(&mut found)?;
-                    definition.name().clone_into(&mut name);
-                    adjust(&mut definition)?;
-                    whys.extend(found.flaws.into_iter().map(Why::Flawed));
-                    Ok(definition)
-                });
+                let mut declared = None;
+                let parsed = self
+                    .find(folder, &name, &path, leaves)
+                    .and_then(|mut found| {
+                        if shelf == Shelf::Agents {
+                            declared = found.file.value_on_line("name").map(str::to_owned);
+                        }
+                        let mut definition = T::parse(&mut found)?;
+                        definition.name().clone_into(&mut name);
+                        adjust(&mut definition)?;
+                        whys.extend(found.flaws.into_iter().map(Why::Flawed));
+                        Ok(definition)
+                    });
+                if let (Err(Why::Broken(_)), Some(declared)) = (&parsed, declared) {
+                    let of_path = mem::replace(&mut name, declared);
+                    taken.entry(of_path).or_insert_with(|| path.clone());
+                }
                 match (parsed, taken.entry(name.clone())) {
-                    (Ok(_), Entry::Occupied(winner)) => {
-                        whys = vec![Why::Shadowed(winner.get().clone())]
+                    (Ok(weaker), Entry::Occupied(winner)) => {
+                        let mut usable = catalog.usable.iter_mut().filter_map(Arc::get_mut);
+                        if let Some(stronger) = usable.find(|one| one.name() == name) {
+                            stronger.shadow(weaker);
+                        }
+                        whys = vec![Why::Shadowed(winner.get().clone())];
                     }
                     (Ok(definition), Entry::Vacant(place)) => {
                         place.insert(path.clone());
@@ -229,11 +266,14 @@ impl Shelves {
         catalog
     }
 
-    fn find(&self, folder: &Folder, name: &str, path: &Path) -> Result<Found<'_>, Why> {
-        let missing = Why::Skipped("there is no such file. A skill is a folder with a SKILL.md");
-        let now = read_text(path)?.ok_or(missing)?;
-        let leaves =
-            folder.standing != Standing::Trusted && !real_path(path).starts_with(&folder.bound);
+    fn find(
+        &self,
+        folder: &Folder,
+        name: &str,
+        path: &Path,
+        leaves: bool,
+    ) -> Result<Found<'_>, Why> {
+        let now = read_text(path)?.ok_or_else(|| missing(path))?;
         let vouched = self
             .trusted
             .vouched(path, &now, leaves)
@@ -254,6 +294,15 @@ impl Shelves {
             withheld: Vec::new(),
         })
     }
+}
+
+fn missing(path: &Path) -> Why {
+    let misnamed = path.with_file_name("skill.md");
+    if path.ends_with("SKILL.md") && misnamed.is_file() {
+        let error = FileError::new(&misnamed, "a skill's file is named in capitals");
+        return error.with_cure("rename it to SKILL.md").into();
+    }
+    Why::Skipped("there is no such file. A skill is a folder with a SKILL.md")
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use modhost_policy::{FileError, real_path};
+use modhost_policy::{Breadth, FileError, real_path};
 use modhost_protocol::{Objection, ToolCall};
 use modhost_shell::{Command, Folder, Git};
 
@@ -19,6 +19,8 @@ use crate::{Places, Settings, objection};
 pub(super) struct Limits {
     /// A call must fit a rule of each of these lists.
     only: Vec<Vec<Rule>>,
+    /// The `disallowedTools` of its kind, which bind the subagents that it starts too.
+    disallowed: Vec<Rule>,
     is_read_only: bool,
     isolation: Option<Isolation>,
     mode: Option<Mode>,
@@ -61,6 +63,33 @@ impl Permissions {
     pub(crate) fn add_rules(&mut self, allow: &[Rule], deny: &[Rule]) {
         self.allow.extend_from_slice(allow);
         self.deny.extend_from_slice(deny);
+    }
+
+    pub(crate) fn disallow(&mut self, rules: &[Rule]) {
+        let rules = self.with_copies(rules, Breadth::Wide);
+        self.deny.extend_from_slice(&rules);
+        self.limits.disallowed.extend(rules);
+    }
+
+    pub(crate) fn disallowed(&self) -> &[Rule] {
+        &self.limits.disallowed
+    }
+
+    /// Whether a deny rule names the very skill or kind that a call wants.
+    pub(crate) fn denies_by_name(&self, call: &ToolCall) -> bool {
+        self.deny.iter().any(|rule| rule.covers_name(call))
+    }
+
+    /// A skill's or a kind's rules, with those for the copies in the agent's worktree, if it has one.
+    pub(crate) fn with_copies(&self, rules: &[Rule], breadth: Breadth) -> Vec<Rule> {
+        let mut all = Vec::new();
+        for rule in rules {
+            all.push(rule.clone());
+            if self.limits.isolation.is_some() {
+                all.extend(rule.moved_to(&self.places, breadth));
+            }
+        }
+        all
     }
 
     pub(crate) fn add_readable(&mut self, folders: &[PathBuf]) {
@@ -201,7 +230,8 @@ fn outside(only: &[Rule], effects: &Effects) -> Option<String> {
             None => !effects.touches.is_empty() && effects.touches.iter().all(covers_file),
         };
     (!fits).then(|| {
-        let texts: Vec<_> = rules.iter().map(|rule| rule.text.as_str()).collect();
+        let mut texts: Vec<_> = rules.iter().map(|rule| rule.text.as_str()).collect();
+        texts.dedup();
         format!(
             "Your use of {} is limited to this: {}.",
             call.tool,

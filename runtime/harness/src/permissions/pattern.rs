@@ -84,6 +84,13 @@ impl CommandPattern {
         self.typed == line.trim() && !self.typed.ends_with('*')
     }
 
+    /// Whether it spells out the whole absolute path of a program.
+    pub fn begins_with_path(&self, program: &str) -> bool {
+        let rest = self.pattern.strip_prefix(program);
+        program.starts_with('/')
+            && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    }
+
     pub fn sets_variables(&self) -> bool {
         self.pattern
             .split(' ')

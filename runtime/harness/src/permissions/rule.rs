@@ -22,6 +22,8 @@ pub(crate) struct Rule {
     reach: Reach,
     /// What later `!` rules take out of its paths.
     exceptions: Vec<PathRule>,
+    /// The same, as they were typed.
+    excepted: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -86,6 +88,7 @@ impl Rule {
             detail: detail.map(str::to_owned),
             reach,
             exceptions: Vec::new(),
+            excepted: Vec::new(),
         })
     }
 
@@ -136,10 +139,32 @@ impl Rule {
                     .is_some_and(|own| own.starts_with(['/', '~']));
                 if !is_anchored && !earlier.paths(access).is_empty() {
                     earlier.exceptions.extend(exception.clone());
+                    earlier.excepted.push(pattern.to_owned());
                 }
             }
         }
         Ok(rules)
+    }
+
+    /// A skill's or a kind's rule as it would be in another project, if it is about paths.
+    pub(super) fn moved_to(&self, places: &Places, breadth: Breadth) -> Option<Self> {
+        if !matches!(self.reach, Reach::Paths(..)) {
+            return None;
+        }
+        let Places {
+            scope,
+            start,
+            project,
+        } = places;
+        let exceptions = self
+            .excepted
+            .iter()
+            .filter_map(|pattern| PathRule::new(pattern, project, start, scope, Breadth::Narrow));
+        Some(Self {
+            exceptions: exceptions.collect(),
+            excepted: self.excepted.clone(),
+            ..Self::new(&self.text, project, places, breadth).ok()?
+        })
     }
 
     /// Whether it is about a tool: by its name, by a pattern, or by its MCP server.

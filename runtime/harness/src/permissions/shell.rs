@@ -85,12 +85,17 @@ impl Allowance<'_> {
 
     /// A rule must name the variables: `Bash(* --version)` does not take `LD_PRELOAD=…`.
     fn has_rule(&self, variables: &str, program: &Word, args: &[Word]) -> bool {
-        if !program.is_literal() || program.is_pattern() || program.text().contains(' ') {
+        if !program.is_literal() || program.is_pattern() {
             return false;
         }
         let text = format!("{variables}{}", spell(program.text(), args));
         let mut fitting = self.patterns.iter().filter(|rule| rule.matches(&text));
-        fitting.any(|rule| variables.is_empty() || rule.sets_variables())
+        // Or else a program named `git diff` would pass for git.
+        let has_space = program.text().contains(' ');
+        fitting.any(|rule| {
+            (variables.is_empty() || rule.sets_variables())
+                && (!has_space || rule.begins_with_path(program.text()))
+        })
     }
 
     /// A bare repository can be committed to a project, and its config can name programs to run.

@@ -178,12 +178,13 @@ impl Session {
             return self.start_on_prompt(prompt).await;
         };
         let used = match skill {
-            Some(skill) => self.agent.use_skill(skill, &arguments).await,
+            Some(skill) => self.agent.use_skill(skill, &arguments, true).await,
             None => {
                 let order = Order {
                     description: format!("/fork {arguments:.60}"),
                     prompt: arguments,
                     is_background: true,
+                    is_typed: true,
                     ..Order::default()
                 };
                 self.agent.delegate(order).await.map(Used::Apart)

@@ -153,14 +153,15 @@ impl Source for SkillList {
 
     async fn before_request(&self, agent: &Agent) -> Vec<String> {
         let (harness, woken) = (agent.harness(), self.woken.lock());
-        let skills = harness.skills();
-        if skills.usable.is_empty() || agent.permissions().withdraws("Skill") {
+        let (skills, permissions) = (harness.skills(), agent.permissions());
+        if skills.usable.is_empty() || permissions.withdraws("Skill") {
             return Vec::new();
         }
         let is_awake = |skill: &&Arc<Skill>| {
             skill.is_listed_at_start() || skill.is_for_model && woken.contains(&skill.name)
         };
-        let awake: Vec<_> = skills.usable.iter().filter(is_awake).collect();
+        let mut awake: Vec<_> = skills.usable.iter().filter(is_awake).collect();
+        awake.retain(|skill| !skill.is_denied(&permissions));
         let new = self
             .roster
             .take_new(agent, awake.iter().map(|skill| skill.name.as_str()));

@@ -37,7 +37,13 @@ pub(crate) enum Used {
 
 impl Agent {
     /// Runs a skill's commands, and takes on what it grants. If that fails, it grants nothing.
-    pub(crate) async fn use_skill(&self, skill: &Skill, arguments: &str) -> Result<Used, String> {
+    /// `is_typed` says that the person asked for it.
+    pub(crate) async fn use_skill(
+        &self,
+        skill: &Skill,
+        arguments: &str,
+        is_typed: bool,
+    ) -> Result<Used, String> {
         let harness = self.harness();
         let is_managed = skill.origin.level == Level::Managed;
         let mut loan = skill.loan.clone();
@@ -70,6 +76,7 @@ impl Agent {
                 .collect::<Vec<_>>()
                 .join("\n\n"),
             model,
+            is_typed,
             // With no one to go on talking to, there is nothing to gain.
             is_background: fork.is_background && harness.frontend.person().is_some(),
             ..Order::for_kind(harness, &fork.kind)?
@@ -82,6 +89,9 @@ impl Agent {
         let skills = self.harness().skills();
         for name in names {
             let rendered = match skills.get(name) {
+                Some(skill) if self.may_not_preload(skill) => {
+                    Err("A deny rule forbids it.".to_owned())
+                }
                 Some(skill) if skill.is_for_model => self.render(skill, "").await,
                 Some(_) => Err("It has disable-model-invocation.".to_owned()),
                 None => Err(skills.lack("skill", name)),
@@ -95,6 +105,13 @@ impl Agent {
                 }
             }
         }
+    }
+
+    /// A kind that goes without the Skill tool still gets the skills that it names.
+    fn may_not_preload(&self, skill: &Skill) -> bool {
+        let call = skill.call();
+        self.harness().permissions.denial_by_rule(&call).is_some()
+            || self.permissions().denies_by_name(&call)
     }
 
     fn unless_loaded(&self, skill: &Skill, text: &str) -> String {

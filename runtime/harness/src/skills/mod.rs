@@ -136,10 +136,13 @@ impl Definition for Skill {
             is_name_only: false,
             arguments: Found::rule_texts(front.arguments),
             may_run_commands: template::has_commands(&body) && found.may_run_commands(),
-            fork: (front.context.as_deref() == Some("fork")).then(|| Fork {
-                kind: front.agent.unwrap_or_else(|| GENERAL_PURPOSE.to_owned()),
-                is_background: front.background != Some(false),
-            }),
+            fork: front
+                .context
+                .is_some_and(|context| context.eq_ignore_ascii_case("fork"))
+                .then(|| Fork {
+                    kind: front.agent.unwrap_or_else(|| GENERAL_PURPOSE.to_owned()),
+                    is_background: front.background != Some(false),
+                }),
             origin: found.origin(),
             paths,
             body,

@@ -1,12 +1,13 @@
 //! `Skill`: the model loads a skill.
 
+use modhost_protocol::ToolCall;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Used;
+use super::{Skill, Used};
 use crate::{
-    Agent,
+    Agent, Permissions,
     tools::{Builtin, Nature, Output},
 };
 
@@ -18,6 +19,18 @@ pub(crate) struct Input {
     skill: String,
     /// Its arguments, as a person would type them after its name.
     args: Option<String>,
+}
+
+impl Skill {
+    /// The call that would load it, for rules to be held against.
+    pub(super) fn call(&self) -> ToolCall {
+        ToolCall::new(SkillTool::NAME, json!({ "skill": self.name }), "/")
+    }
+
+    /// Whether the model may not load it, and so is not told of it.
+    pub(crate) fn is_denied(&self, permissions: &Permissions) -> bool {
+        permissions.denial(&self.call()).is_some()
+    }
 }
 
 impl Builtin for SkillTool {
@@ -51,7 +64,7 @@ impl Builtin for SkillTool {
             ));
         }
         match agent
-            .use_skill(skill, input.args.unwrap_or_default().trim())
+            .use_skill(skill, input.args.unwrap_or_default().trim(), false)
             .await
         {
             Ok(Used::Here(notes)) => {

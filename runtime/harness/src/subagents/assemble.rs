@@ -100,6 +100,7 @@ impl Job {
             moved.map_err(|error| error.to_string())?;
             cwd = permissions.start().to_owned();
         }
+        permissions.disallow(self.parent.permissions().disallowed());
         let mut loan = Loan {
             model: None,
             ..self.loan.clone()

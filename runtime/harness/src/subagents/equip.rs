@@ -32,10 +32,15 @@ impl Kind {
     ) {
         harness.tell_of_withheld(&self.origin);
         let memory = self.memory_folder(harness);
-        permissions.add_rules(&[], &self.deny);
+        permissions.disallow(&self.deny);
         if let Some(only) = &self.only {
-            permissions
-                .limit_to([only.clone(), self.implied_tools(memory.as_ref(), harness)].concat());
+            let mut only = permissions.with_copies(only, Breadth::Narrow);
+            only.extend(self.implied_tools(memory.as_ref(), harness));
+            permissions.limit_to(only);
+        }
+        if let Some(bounds) = &self.bounds {
+            let bounds = permissions.with_copies(bounds, Breadth::Narrow);
+            permissions.limit_to(bounds);
         }
         if let Some(tools) = self.reading_tools(&harness.places) {
             permissions.limit_to(tools);
@@ -112,16 +117,6 @@ struct OwnMemory(PathBuf);
 #[async_trait]
 impl Source for OwnMemory {
     async fn opening(&self, agent: &Agent) -> Vec<String> {
-        let index = Memory::index_in(&self.0);
-        let problem = match real_path(&index)
-            .starts_with(&self.0)
-            .then(|| Memory::read(&self.0))
-        {
-            Some(Ok(memory)) => return vec![memory.reminder()],
-            Some(Err(error)) => error.to_string(),
-            None => format!("{} is left out, since it leads elsewhere", index.display()),
-        };
-        agent.notice(problem);
-        Vec::new()
+        Vec::from_iter(Memory::open_for(agent, &self.0))
     }
 }

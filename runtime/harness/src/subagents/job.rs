@@ -35,6 +35,8 @@ pub(crate) struct Order {
     pub model: Option<String>,
     pub is_background: bool,
     pub is_isolated: bool,
+    /// Whether the person asked for it, and not the model.
+    pub is_typed: bool,
 }
 
 impl Order {
@@ -84,11 +86,14 @@ impl Agent {
             .main()
             .filter(|_| self.profile().identity == Identity::Main);
         let parent = parent.ok_or("A subagent cannot start another. Do the work yourself.")?;
-        // A skill or `/fork` makes no call of the tool, but the rules hold for them too.
-        if let Some(denial) = self
-            .permissions()
-            .denial_by_rule(&call_for(order.kind_name()))
-        {
+        // A skill or `/fork` makes no call of the tool, but the rules hold for them too. The
+        // agent's `tools` bind only the model.
+        let call = call_for(order.kind_name());
+        let denial = match order.is_typed {
+            true => self.permissions().denial_by_rule(&call),
+            false => self.permissions().denial(&call),
+        };
+        if let Some(denial) = denial {
             return Err(denial.reason);
         }
         if let Some(kind) = &order.kind {

@@ -27,6 +27,8 @@ pub struct Kind {
     pub(crate) prompt: String,
     /// `tools`
     pub(super) only: Option<Vec<Rule>>,
+    /// The `tools` of the user's kind that it shadows without trust.
+    pub(super) bounds: Option<Vec<Rule>>,
     pub(super) deny: Vec<Rule>,
     pub(crate) mode: Option<Mode>,
     pub(super) most_requests: Option<u32>,
@@ -37,6 +39,7 @@ pub struct Kind {
     pub(super) hooks: Vec<Arc<Hook>>,
     pub(super) is_background: bool,
     pub(super) is_isolated: bool,
+    pub(super) is_trusted: bool,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -109,6 +112,7 @@ impl Kind {
             model: None,
             prompt: prompt.trim().to_owned(),
             only: None,
+            bounds: None,
             deny: Vec::new(),
             mode: None,
             most_requests: None,
@@ -118,6 +122,7 @@ impl Kind {
             hooks: Vec::new(),
             is_background: false,
             is_isolated: false,
+            is_trusted: true,
         }
     }
 }
@@ -126,6 +131,10 @@ impl Definition for Kind {
     fn parse(found: &mut Found<'_>) -> Result<Self, Why> {
         let front: FrontMatter = found.file.front_matter()?;
         let (name, description) = match (front.name, front.description) {
+            (None, None) if found.file.value_on_line("name").is_some() => {
+                let error = found.file.error("name", "the front matter has no start");
+                return Err(error.with_cure("add a line of `---` before it").into());
+            }
             (None, None) => {
                 return Err(Why::Skipped(
                     "it has no name or description, and is taken for a note",
@@ -174,6 +183,7 @@ impl Definition for Kind {
             hooks: found.hooks(front.hooks.map(HookSettings::with_stop_for_subagents))?,
             is_background: front.background == Some(true),
             is_isolated: front.isolation.is_some(),
+            is_trusted: found.is_trusted(),
             origin: found.origin(),
             ..Self::new(&name, &description, found.file.body())
         })
@@ -181,6 +191,28 @@ impl Definition for Kind {
 
     fn name(&self) -> &str {
         &self.name
+    }
+
+    /// A project cannot lift the user's limits by taking a name.
+    fn shadow(&mut self, weaker: Self) {
+        let plans = weaker.mode == Some(Mode::Plan);
+        let has_limits = plans || weaker.only.is_some() || !weaker.deny.is_empty();
+        if self.is_trusted || weaker.origin.level != Level::User || !has_limits {
+            return;
+        }
+        self.bounds = self.bounds.take().or(weaker.only);
+        self.deny.extend(weaker.deny);
+        if plans {
+            self.mode = weaker.mode;
+        }
+        let notice = format!(
+            "it takes the place of your own `{}` and is not trusted, so the limits of yours still hold. Rename one to keep them apart.",
+            self.name
+        );
+        self.origin.withheld = Some(match self.origin.withheld.take() {
+            Some(earlier) => format!("{earlier} Also, {notice}"),
+            None => notice,
+        });
     }
 }
 
@@ -196,7 +228,7 @@ fn only(tools: List, found: &Found<'_>) -> Result<Vec<Rule>, FileError> {
     rules.map_err(|problem| found.file.error("tools", problem))
 }
 
-/// A mode that only takes away needs no trust.
+/// Only plan mode needs no trust: any other could take the place of the person's plan mode.
 fn mode(asked: Option<Mode>, found: &mut Found<'_>) -> Option<Mode> {
     match asked? {
         Mode::BypassPermissions if found.level.needs_trust() => {
@@ -207,7 +239,7 @@ fn mode(asked: Option<Mode>, found: &mut Found<'_>) -> Option<Mode> {
             None
         }
         Mode::Default => None,
-        Mode::Plan | Mode::DontAsk => asked,
+        Mode::Plan => asked,
         _ => found.grant("permissionMode", asked),
     }
 }

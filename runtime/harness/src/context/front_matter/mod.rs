@@ -47,6 +47,31 @@ impl Markdown {
         }
     }
 
+    /// The same, for a file that needs no front matter. Words with no key between two `---` lines
+    /// are a part of its text.
+    pub fn prose(text: &str, path: &Path) -> Self {
+        let mut file = Self::new(text, path);
+        let header = &file.text[file.header.clone()];
+        let has_key = header.lines().any(|line| quoting::key_of(line).is_some());
+        if !has_key && !header.trim().is_empty() {
+            (file.header, file.body) = (0..0, 0);
+        }
+        file
+    }
+
+    /// What follows a key on its line, even if the front matter cannot be read or lacks a `---`.
+    pub(crate) fn value_on_line(&self, key: &str) -> Option<&str> {
+        let top = match self.body {
+            0 => self.text.trim_start().split("\n\n").next()?,
+            _ => &self.text[self.header.clone()],
+        };
+        let line = top
+            .lines()
+            .find(|line| quoting::key_of(line) == Some(key))?;
+        let value = quoting::value_of(line)?.split(" #").next()?;
+        Some(value.trim_end().trim_matches(['"', '\'']))
+    }
+
     /// Where the file is.
     pub fn path(&self) -> &Path {
         &self.path
@@ -71,7 +96,7 @@ impl Markdown {
             let error = self.error_on(0, "the front matter has no end");
             return Err(error.with_cure("add a line of `---` after it"));
         }
-        let mut yaml = self.text[self.header.clone()].to_owned();
+        let mut yaml = quoting::keep_hashes(&self.text[self.header.clone()]);
         let mut mended = 0;
         loop {
             let options = serde_saphyr::options! {

@@ -38,6 +38,29 @@ pub(super) fn mend(yaml: &str, stumbled: usize) -> Option<String> {
     (mended != yaml).then_some(mended)
 }
 
+/// Quotes a one-line description such as `Fix issue #12`, whose end YAML would take for a comment.
+pub(super) fn keep_hashes(yaml: &str) -> String {
+    let has_hash = |value: &&str| {
+        let mut rests = value.split(" #").skip(1);
+        !value.starts_with(['"', '\'', '|', '>'])
+            && rests.any(|rest| rest.starts_with(char::is_alphanumeric))
+    };
+    let (mut kept, mut lines) = (String::new(), yaml.split_inclusive('\n').peekable());
+    while let Some(line) = lines.next() {
+        let runs_on = lines
+            .peek()
+            .is_some_and(|next| next.starts_with([' ', '\t']));
+        match (key_of(line), value_of(line).filter(has_hash)) {
+            (Some(key @ ("description" | "when_to_use")), Some(value)) if !runs_on => {
+                let text = value.trim_end().replace('\'', "''");
+                kept.extend([key, ": '", text.as_str(), "'\n"]);
+            }
+            _ => kept.push_str(line),
+        }
+    }
+    kept
+}
+
 /// Whether a line beneath a key is the start of a text, and not of a list or a table.
 fn is_prose(line: &str) -> bool {
     let text = line.trim_start();
@@ -45,7 +68,7 @@ fn is_prose(line: &str) -> bool {
 }
 
 /// What a line holds after its dash and its key, if it holds anything.
-fn value_of(line: &str) -> Option<&str> {
+pub(super) fn value_of(line: &str) -> Option<&str> {
     let item = line.trim_start();
     let item = item.strip_prefix("- ").map_or(item, str::trim_start);
     let value = key_of(item).map_or(item, |key| item[key.len() + 1..].trim_start());

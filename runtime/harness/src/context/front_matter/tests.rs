@@ -52,6 +52,7 @@ fn a_value_that_lacks_its_quotes_is_text() {
         "\"Quoted\" at first",
         "'Quoted' at first",
         "Ends so:",
+        "Fix issue #12 and more",
     ] {
         let header = parse(&format!("description: {text}\nturns: \"3\"")).unwrap();
         assert_eq!((&*header.description, header.turns), (text, Some(3)));

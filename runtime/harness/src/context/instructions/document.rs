@@ -90,7 +90,10 @@ impl Contents {
             let error = FileError::new(&file.path, "this file is not UTF-8 text");
             return Err(error.with_cure("save it as UTF-8"));
         }
-        let markdown = Markdown::new(&saved, &file.path);
+        let markdown = match file.kind {
+            Kind::Rule => Markdown::new(&saved, &file.path),
+            Kind::Instructions | Kind::Import => Markdown::prose(&saved, &file.path),
+        };
         let (globs, flaw) = match (file.kind == Kind::Rule).then(|| rules::globs_of(&markdown)) {
             Some(Ok(globs)) => (globs, None),
             Some(Err(flaw)) => {

@@ -47,7 +47,7 @@ impl Hierarchy {
         folders.reverse();
         let has_own = |&(folder, is_users): &(&Path, bool)| {
             let names = if is_users { &OWN[..1] } else { &OWN[..] };
-            !is_replaced(gate, folder, start) && has_any(folder, names)
+            has_any(folder, names)
         };
         let mut hierarchy = Self {
             start: start.to_owned(),
@@ -65,9 +65,16 @@ impl Hierarchy {
         }
         for (folder, is_users) in folders {
             let mut here = hierarchy.in_folder(folder, hierarchy.has_own, is_users);
-            if is_replaced(gate, folder, start) {
-                let shared = here.iter_mut().filter(|file| file.level == Level::Project);
-                shared.for_each(|file| file.passed_over = Some(Omission::Shadowed(IN_WORKTREE)));
+            if let Some(copy) = copy_of(gate, folder, start) {
+                for shared in here.iter_mut().filter(|file| file.level == Level::Project) {
+                    // What git does not track has no copy, and so speaks for the worktree too.
+                    let within = shared.path.strip_prefix(folder);
+                    if within.is_ok_and(|within| copy.join(within).exists()) {
+                        shared.passed_over = Some(Omission::Shadowed(IN_WORKTREE));
+                    } else {
+                        shared.home.clone_from(&copy);
+                    }
+                }
             }
             found.extend(here);
         }
@@ -93,7 +100,8 @@ impl Hierarchy {
         if !folder.starts_with(&self.start) || folder == self.start {
             return &[];
         }
-        if !self.beneath.contains_key(folder) {
+        // A folder that had none may have been given some since.
+        if self.beneath.get(folder).is_none_or(Vec::is_empty) {
             let found = self.in_folder(folder, self.has_own || has_any(folder, &OWN), false);
             (self.beneath).insert(folder.to_owned(), Document::open_all(found, gate));
         }
@@ -128,10 +136,11 @@ impl Hierarchy {
     }
 }
 
-/// Whether a folder is the main checkout's, above a worktree that lies inside it.
-fn is_replaced(gate: &Gate, folder: &Path, start: &Path) -> bool {
-    let checkout = gate.checkout_of(folder);
-    checkout.is_some() && checkout != gate.checkout_of(start)
+/// For a folder of the main checkout above a worktree that lies inside it, its place in that worktree.
+fn copy_of(gate: &Gate, folder: &Path, start: &Path) -> Option<PathBuf> {
+    let (main, own) = (gate.checkout_of(folder)?, gate.checkout_of(start)?);
+    let within = folder.strip_prefix(main).ok()?;
+    (main != own).then(|| own.join(within).components().collect())
 }
 
 fn has_any(folder: &Path, names: &[&str]) -> bool {

@@ -104,6 +104,9 @@ impl Report {
             if harness.permissions.withdraws("Skill") {
                 return row.with(Status::Withheld, "a deny rule covers the Skill tool");
             }
+            if listed.skill.is_denied(&harness.permissions) {
+                return row.with(Status::Withheld, "a deny rule covers it");
+            }
             let row = row.sent(&Roster::line(&listed.skill.name, &listed.description));
             match listed.cut {
                 Some(why) => row.with(Status::Cut, why),

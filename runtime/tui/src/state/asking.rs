@@ -151,9 +151,9 @@ impl Asking {
                 self.selected = digit as usize - '1' as usize;
             }
             KeyCode::Char(' ') if self.form.manner == Manner::Several => {
-                if !self.ticked.remove(&self.selected) && self.role() == Some(&Role::Picks) {
-                    self.ticked.insert(self.selected);
-                }
+                let is_ticked =
+                    !self.ticked.remove(&self.selected) && self.role() == Some(&Role::Picks);
+                self.ticked.extend(is_ticked.then_some(self.selected));
             }
             code if is_editing(code) => return Keyed::Stray,
             _ => {}

@@ -31,7 +31,7 @@ pub enum Plugin {
     /// Make one .wasm file of a mod, with its manifest inside
     Pack(pack::Pack),
     /// Show what a mod can do, and add it to your config if you agree
-    Add(add::Add),
+    Add(Box<add::Add>),
     /// List the mods, and whether each one runs here
     List(list::List),
     /// Take a mod out of your config

@@ -109,7 +109,7 @@ struct McpTool {
     /// As rules, hooks and mods know it.
     whole_name: String,
     /// As its server knows it.
-    name: String,
+    served_as: String,
     peer: Peer<RoleClient>,
 }
 
@@ -144,7 +144,7 @@ impl McpTool {
         Self {
             spec: Spec::new(&name, &description, &schema, nature),
             whole_name,
-            name: tool.name.into_owned(),
+            served_as: tool.name.into_owned(),
             peer: peer.clone(),
         }
     }
@@ -168,7 +168,7 @@ impl Tool for McpTool {
                 .number("MCP_TOOL_TIMEOUT", 600_000),
         );
         let output =
-            tokio::time::timeout(timeout, call(&self.peer, &self.name, &cleared.input)).await;
+            tokio::time::timeout(timeout, call(&self.peer, &self.served_as, &cleared.input)).await;
         output.unwrap_or_else(|_| {
             let text =
                 format!("The server was silent for {timeout:?}. The call may have taken effect.");

@@ -38,9 +38,7 @@ impl Conversation {
     /// Goes on from what a transcript holds, which may be nothing, and adds to it.
     pub fn kept_in(mut transcript: Transcript) -> Result<Self, TranscriptError> {
         let mut conversation = Self::default();
-        for line in transcript.read()? {
-            conversation.apply(line);
-        }
+        transcript.read(|line| conversation.apply(line))?;
         conversation.transcript = Some(transcript);
         Ok(conversation)
     }

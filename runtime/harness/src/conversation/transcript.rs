@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    io::{self, Read, Write},
+    io::{self, BufRead, BufReader, Write},
     os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
@@ -104,7 +104,7 @@ impl Transcript {
 
     /// The person's first words in a transcript, to know it by. Another process may have it open.
     pub fn first_prompt(path: &Path) -> Option<String> {
-        let lines = io::BufRead::lines(io::BufReader::new(File::open(path).ok()?));
+        let lines = BufReader::new(File::open(path).ok()?).lines();
         lines
             .map_while(Result::ok)
             .find_map(|line| match serde_json::from_str(&line).ok()? {
@@ -117,17 +117,20 @@ impl Transcript {
             })
     }
 
-    /// Reads every line, and drops a last one that a crash cut short.
-    pub(super) fn read(&mut self) -> Result<Vec<Line>, TranscriptError> {
-        let path = &self.path;
-        let mut bytes = Vec::new();
-        let read = self.file.read_to_end(&mut bytes);
-        read.map_err(|error| failure(path, error))?;
-        let last_break = bytes.iter().rposition(|&byte| byte == b'\n');
-        let whole = last_break.map_or(0, |at| at + 1);
-        let mut lines = Vec::new();
-        for (line, number) in bytes[..whole].split_inclusive(|&b| b == b'\n').zip(1..) {
-            match serde_json::from_slice(line) {
+    /// Gives each line in turn, so that what a summary replaced is not held, and drops a last one
+    /// that a crash cut short.
+    pub(super) fn read(&mut self, mut take: impl FnMut(Line)) -> Result<(), TranscriptError> {
+        let (path, mut reader) = (&self.path, BufReader::new(&self.file));
+        let (mut line, mut whole) = (Vec::new(), 0);
+        for number in 1_u64.. {
+            line.clear();
+            let read = reader.read_until(b'\n', &mut line);
+            read.map_err(|error| failure(path, error))?;
+            if !line.ends_with(b"\n") {
+                break;
+            }
+            whole += line.len() as u64;
+            match serde_json::from_slice(&line) {
                 Ok(Line::ModhostTranscript {
                     version: version @ 1..=VERSION,
                 }) => self.version = version,
@@ -135,17 +138,17 @@ impl Transcript {
                     let problem = format!("its format is version {version}; update modhost");
                     return Err(failure(path, problem));
                 }
-                Ok(line) => lines.push(line),
+                Ok(line) => take(line),
                 Err(error) => {
                     return Err(failure(path, format!("line {number} is damaged: {error}")));
                 }
             }
         }
-        if whole < bytes.len() {
-            let cut = self.file.set_len(whole as u64);
+        if !line.is_empty() {
+            let cut = self.file.set_len(whole);
             cut.map_err(|error| failure(path, error))?;
         }
-        Ok(lines)
+        Ok(())
     }
 
     pub(super) fn append(&mut self, line: &Line) -> Result<(), TranscriptError> {

@@ -19,7 +19,7 @@ use crate::{Result, launch::ModFlags, terminal::plain};
 #[derive(Subcommand)]
 pub enum Plugin {
     /// Make a small mod that works, with tests
-    New(new::New),
+    New(Box<new::New>),
     /// Build a Rust mod's mod.wasm, or check a TypeScript mod and write its types
     Build(build::Build),
     /// Run a mod's cases, in a scripted world
@@ -31,7 +31,7 @@ pub enum Plugin {
     /// Make one .wasm file of a mod, with its manifest inside
     Pack(pack::Pack),
     /// Show what a mod can do, and add it to your config if you agree
-    Add(Box<add::Add>),
+    Add(add::Add),
     /// List the mods, and whether each one runs here
     List(list::List),
     /// Take a mod out of your config

@@ -181,7 +181,7 @@ fn each_choice_means_what_it_says() {
                 always: None,
                 ..permission("ls")
             },
-            "4\n"
+            "2\n"
         ),
         Approval::No(None)
     );

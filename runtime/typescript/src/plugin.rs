@@ -114,8 +114,16 @@ impl Plugin {
     /// The name in the form that a config takes.
     pub fn mod_name(&self) -> String {
         let words = self.name.split(|c: char| !c.is_ascii_alphanumeric());
-        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-        words.join("-").to_ascii_lowercase()
+        let mut words: Vec<_> = words
+            .filter(|word| !word.is_empty())
+            .map(str::to_ascii_lowercase)
+            .collect();
+        // A name in another script is spelt in code points.
+        if words.is_empty() {
+            let signs = self.name.chars().filter(|c| !c.is_ascii()).take(8);
+            words.extend(signs.map(|c| format!("u{:x}", u32::from(c))));
+        }
+        words.join("-")
     }
 
     /// The keys of a manifest that this file has the facts for.

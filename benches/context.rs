@@ -46,6 +46,9 @@ async fn time_with(count: usize) -> Duration {
     scratch.git(".", &["init"]);
     scratch.git(".", &["add", "."]);
     scratch.commit(".", "First");
+    // Until an index is a second newer than the files, git reads each of them for every status.
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    scratch.git(".", &["status"]);
     let time = block_in_place(|| process(&mut scratch.agent(&model.server.url, &["Begin."]), 0));
     if count > 0 {
         assert_has(&model.told(), "# Rule 198");

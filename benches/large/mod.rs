@@ -77,7 +77,8 @@ impl Job {
     fn time(&mut self) -> Duration {
         self.command.stdin(standard_input(self.input.as_deref()));
         let start = Instant::now();
-        let output = self.command.output().unwrap();
+        // Otherwise the scripted model could be stuck behind this thread.
+        let output = block_in_place(|| self.command.output()).unwrap();
         let time = start.elapsed();
         let printed = [output.stdout, output.stderr].concat();
         assert_has(&String::from_utf8_lossy(&printed), self.prints);

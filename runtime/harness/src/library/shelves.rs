@@ -202,7 +202,7 @@ impl Shelves {
     }
 
     /// A broken file keeps its name, so that no weaker one is run in its place.
-    fn read<T: Definition>(
+    fn read<T: Definition + Send>(
         &self,
         order: Vec<(&Folder, Shelf)>,
         adjust: impl Fn(&mut T) -> Result<(), Why>,
@@ -210,28 +210,35 @@ impl Shelves {
         let (mut catalog, mut taken) =
             (Catalog::<T>::default(), BTreeMap::<String, PathBuf>::new());
         for (folder, shelf) in order {
-            for (mut name, path, leaves) in folder.files(shelf) {
-                if let Some(qualifier) = folder
-                    .qualifier
-                    .as_ref()
-                    .filter(|_| taken.contains_key(&name))
+            let mut files = folder.files(shelf);
+            if let Some(qualifier) = &folder.qualifier {
+                for (name, ..) in files
+                    .iter_mut()
+                    .filter(|(name, ..)| taken.contains_key(name))
                 {
-                    name = format!("{qualifier}:{name}");
+                    *name = format!("{qualifier}:{name}");
                 }
-                let mut whys = Vec::new();
+            }
+            let read = in_halves(&files, |(name, path, leaves)| {
                 let mut declared = None;
                 let parsed = self
-                    .find(folder, &name, &path, leaves)
+                    .find(folder, name, path, *leaves)
                     .and_then(|mut found| {
                         if shelf == Shelf::Agents {
                             declared = found.file.value_on_line("name").map(str::to_owned);
                         }
-                        let mut definition = T::parse(&mut found)?;
-                        definition.name().clone_into(&mut name);
-                        adjust(&mut definition)?;
-                        whys.extend(found.flaws.into_iter().map(Why::Flawed));
-                        Ok(definition)
+                        Ok((T::parse(&mut found)?, found.flaws))
                     });
+                (parsed, declared)
+            });
+            for ((mut name, path, _), (parsed, declared)) in files.into_iter().zip(read) {
+                let mut whys = Vec::new();
+                let parsed = parsed.and_then(|(mut definition, flaws)| {
+                    definition.name().clone_into(&mut name);
+                    adjust(&mut definition)?;
+                    whys.extend(flaws.into_iter().map(Why::Flawed));
+                    Ok(definition)
+                });
                 if let (Err(Why::Broken(_)), Some(declared)) = (&parsed, declared) {
                     let of_path = mem::replace(&mut name, declared);
                     taken.entry(of_path).or_insert_with(|| path.clone());
@@ -303,6 +310,29 @@ fn missing(path: &Path) -> Why {
         return error.with_cure("rename it to SKILL.md").into();
     }
     Why::Skipped("there is no such file. A skill is a folder with a SKILL.md")
+}
+
+/// Does the work for each item, on two threads if there are enough to pay for the second.
+fn in_halves<Item: Sync, Done: Send>(
+    items: &[Item],
+    work: impl Fn(&Item) -> Done + Sync,
+) -> Vec<Done> {
+    const FEWEST: usize = 32;
+    let all = |items: &[Item]| Vec::from_iter(items.iter().map(&work));
+    if items.len() < FEWEST {
+        return all(items);
+    }
+    let (first, second) = items.split_at(items.len() / 2);
+    std::thread::scope(|scope| {
+        let second = scope.spawn(|| all(second));
+        let mut done = all(first);
+        done.extend(
+            second
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        );
+        done
+    })
 }
 
 #[cfg(test)]

@@ -96,7 +96,7 @@ impl Markdown {
             let error = self.error_on(0, "the front matter has no end");
             return Err(error.with_cure("add a line of `---` after it"));
         }
-        let mut yaml = quoting::keep_hashes(&self.text[self.header.clone()]);
+        let mut yaml = quoting::quote_descriptions(&self.text[self.header.clone()]);
         let mut mended = 0;
         loop {
             let options = serde_saphyr::options! {

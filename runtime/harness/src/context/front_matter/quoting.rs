@@ -39,18 +39,20 @@ pub(super) fn mend(yaml: &str, stumbled: usize) -> Option<String> {
 }
 
 /// Quotes a one-line description such as `Fix issue #12`, whose end YAML would take for a comment.
-pub(super) fn keep_hashes(yaml: &str) -> String {
-    let has_hash = |value: &&str| {
+/// One with a colon is quoted too, which spares a parse that would fail.
+pub(super) fn quote_descriptions(yaml: &str) -> String {
+    let needs_quotes = |value: &&str| {
         let mut rests = value.split(" #").skip(1);
         !value.starts_with(['"', '\'', '|', '>'])
-            && rests.any(|rest| rest.starts_with(char::is_alphanumeric))
+            && (rests.any(|rest| rest.starts_with(char::is_alphanumeric))
+                || value.contains(": ") && !value.contains(" #"))
     };
     let (mut kept, mut lines) = (String::new(), yaml.split_inclusive('\n').peekable());
     while let Some(line) = lines.next() {
         let runs_on = lines
             .peek()
             .is_some_and(|next| next.starts_with([' ', '\t']));
-        match (key_of(line), value_of(line).filter(has_hash)) {
+        match (key_of(line), value_of(line).filter(needs_quotes)) {
             (Some(key @ ("description" | "when_to_use")), Some(value)) if !runs_on => {
                 let text = value.trim_end().replace('\'', "''");
                 kept.extend([key, ": '", text.as_str(), "'\n"]);

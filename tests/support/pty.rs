@@ -65,9 +65,14 @@ impl Pty {
         ));
         let (mut output, fed) = (master.try_clone().unwrap(), Arc::clone(&shared));
         std::thread::spawn(move || {
-            let mut bytes = vec![0; 1 << 16];
+            let (mut bytes, mut held) = (vec![0; 1 << 16], Vec::new());
             while let Ok(count @ 1..) = output.read(&mut bytes) {
-                fed.0.lock().process(&bytes[..count]);
+                // As a terminal does, it shows no part of a synchronised update until the end has come.
+                held.extend(&bytes[..count]);
+                let last = |mark: &[u8]| held.windows(mark.len()).rposition(|part| part == mark);
+                let open = last(b"\x1b[?2026h").filter(|&begun| Some(begun) > last(b"\x1b[?2026l"));
+                let whole = open.unwrap_or(held.len());
+                fed.0.lock().process(held.drain(..whole).as_slice());
                 fed.1.notify_all();
             }
         });
@@ -127,12 +132,13 @@ impl Pty {
             !screen.bracketed_paste() && !screen.hide_cursor()
         });
         let status = self.child.wait().unwrap();
-        let modes = termios::tcgetattr(&self.master).unwrap().local_modes;
-        assert!(
-            modes.contains(LocalModes::ICANON | LocalModes::ECHO),
-            "the terminal is still raw"
-        );
+        assert!(!self.is_raw(), "the terminal is still raw");
         status
+    }
+
+    pub fn is_raw(&self) -> bool {
+        let modes = termios::tcgetattr(&self.master).unwrap().local_modes;
+        !modes.contains(LocalModes::ICANON | LocalModes::ECHO)
     }
 }
 

@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::READY;
-use crate::support::{Model, Pty, Scratch, assert_has, bash};
+use crate::support::{Model, Pty, Scratch, assert_has, bash, until};
 
-#[test]
-fn memory_opens_a_file_in_the_editor_and_context_then_lists_it() {
+#[tokio::test]
+async fn memory_opens_a_file_in_the_editor_and_context_then_lists_it() {
     let scratch = Scratch::new();
     let mut modhost = scratch.modhost(&[]);
     let pty = Pty::spawn(modhost.env("EDITOR", "echo Be brief. >"), 100, 50);
@@ -15,6 +15,8 @@ fn memory_opens_a_file_in_the_editor_and_context_then_lists_it() {
     pty.send("/memory\r");
     pty.answer("2. CLAUDE.md", 2);
     pty.shows("An edit is read when");
+    let file = scratch.project.join("CLAUDE.md");
+    until("the editor has ended", || file.exists() && pty.is_raw()).await;
     pty.send("/context\r");
 
     assert_has(&pty.shows("tokens are in use"), "project   CLAUDE.md");
